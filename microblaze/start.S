@@ -25,16 +25,17 @@ on_trap:
 /* A function may store its arguments in 28 bytes above the stack pointer that it is given. */
 #define CALLERS_FRAME 32
 
+/* The assembler settles a relative branch. The linker would shorten an absolute one, and move the later vectors. */
 _start:
-    brai on_start
+    bri on_start
     .org 0x08 /* A user's exception */
-    brai on_trap
+    bri on_trap
     .org 0x10 /* An interrupt */
-    brai on_trap
+    bri on_trap
     .org 0x18 /* A break */
-    brai on_trap
+    bri on_trap
     .org 0x20 /* A hardware exception */
-    brai on_trap
+    bri on_trap
     .org 0x50 /* The end of what is kept for vectors */
 
 on_start:

@@ -10,7 +10,7 @@ from edgealign.boards import arty, arty_qemu, elf
 from edgealign.boards.connect import connect
 from edgealign.errors import InputError
 
-IMM, BRAI = 0xB000, 0xB808
+BRI = 0xB800
 
 
 @pytest.mark.parametrize("accelerated", [True, False])
@@ -19,8 +19,8 @@ def test_the_image_for_the_board_links_and_has_its_vectors(model, accelerated):
     assert (image.machine, image.address) == ("EM_MICROBLAZE", MEMORY_MAP["memory"].base)
     assert image.symbols["bss_end"].address <= sum(MEMORY_MAP["memory"])
     for vector, handler in (0x00, "on_start"), (0x08, "on_trap"), (0x10, "on_trap"), (0x20, "on_trap"):
-        high, first, low, second = struct.unpack_from("<4H", image.content, vector)
-        assert (first, second, high << 16 | low) == (IMM, BRAI, image.symbols[handler].address)
+        offset, opcode = struct.unpack_from("<hH", image.content, vector)
+        assert (opcode, vector + offset) == (BRI, image.symbols[handler].address)
     with pytest.raises(InputError, match="which no twin has"):
         connect("arty", model, image=image.path)
 
