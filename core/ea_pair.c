@@ -24,7 +24,7 @@ int ea_ask_model(void *arena, const uint32_t *observation)
 
 void ea_pair_align(ea_pair *pair)
 {
-    ea_model_arena_t arena;
+    ea_model_arena_t arena = {0};
     for (pair->query.reverse = false;; pair->query.reverse = true) {
         ea_job job = ea_pair_job(pair);
         if (ea_align(&pair->walker, &job, ea_ask_model, &arena) != EA_OTHER_STRAND)

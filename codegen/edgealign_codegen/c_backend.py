@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .c_calls import arguments, fields, place
-from .c_layout import Layout
+from .c_layout import LAST_INPUT, Layout
 from .errors import InputError
 from .ir import INT32_MAX, Array, Graph
 from .rendering import templates_of
@@ -37,7 +37,7 @@ def emit_c(graph: Graph, name: str = "ea_model", defines: Mapping[str, object] |
     check_name(name)
     templates = templates_of(__package__)
     templates.filters.update(number=_number, initialiser=_initialiser, kind=_kind)
-    templates.globals.update(arguments_of=arguments, fields_of=fields, place_of=place)
+    templates.globals.update(arguments_of=arguments, fields_of=fields, place_of=place, LAST_INPUT=LAST_INPUT)
     templates.tests["same_values_as"] = np.array_equal
     layout = Layout(graph)
     context = {"name": name, "NAME": name.upper(), "hash": graph.hash, "graph": layout.graph, "layout": layout}

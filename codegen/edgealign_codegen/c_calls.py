@@ -37,6 +37,7 @@ def fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
     else:
         found["floors"] = op.finish.floor
     found |= {"low": op.finish.low, "high": op.finish.high} | _own_fields(layout, layer)
+    found["slides"] = any(layer is other for other in layout.sliding)
     if layout.homes.get(op.output) == graph.output:
         found |= {"is_last": True, "room": layout.staged_outputs or graph.tensors[graph.output].size}
     return {name: value for name, value in found.items() if value}
@@ -45,7 +46,7 @@ def fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
 def _own_fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
     match op := layer.op:
         case ir.Conv():
-            return {"gathers": layer.gathers, "wide_weights": layer.wide_weights}
+            return {"gathers": layer.gathers, "wide_weights": layer.wide_weights, "in_fours": layer.in_fours}
         case ir.Depthwise() | ir.Pool():
             averages = isinstance(op, ir.Pool) and op.average
             return {"averages": averages, "tight_input": place(layout, op.inputs[0]) == "input"}

@@ -19,6 +19,12 @@ SCALAR_BLOCK, SCALAR_DEPTH = 4, 8
 _WIDE_WEIGHTS = 16 * 1024
 # Up to this many outputs are gathered on the stack, where whole vectors can be written and read back.
 _STAGED_OUTPUTS = 64
+# With SMLAD this many positions share each load of 8-bit weights, if their windows have no more than so many values.
+_SMLAD_BATCH, _SMLAD_BATCH_DEPTH = 4, 1024
+# Sliding keeps several layers' outputs. Past this they would crowd a microcontroller's RAM.
+_SLIDING_BYTES = 192 * 1024
+
+LAST_INPUT = "the last input"
 
 
 def round_up(count: int, unit: int) -> int:
@@ -47,7 +53,8 @@ class Layer:
     constants: dict[str, Constants]
     gathers: bool = False  # Copies each window into a patch before multiplying.
     wide_weights: bool = False
-    widened_values: int = 0  # Its window as 16-bit values, for SMLAD.
+    widened_values: int = 0  # Its windows as 16-bit values, for SMLAD.
+    in_fours: bool = False  # SMLAD takes four positions at a time.
     products: tuple["Layer", ...] = ()  # Of a recurrent layer.
 
     @property
@@ -68,6 +75,7 @@ class Layout:
         self._wide = graph.integer and sum(op.weights.size for op in convs) <= _WIDE_WEIGHTS
         self.layers = [self._layer(number, op) for number, op in enumerate(graph.ops, 1)]
         self.homes = self._homes()
+        self.sliding = self._sliding() if graph.sliding and self.unpacks else []
         self.buffers = self._buffers()
         self.offsets, self.arena_values = plan(self.buffers)
         self.widened_values = max(layer.widened_values for layer in self.layers)
@@ -76,7 +84,7 @@ class Layout:
 
     @property
     def arena_bytes(self) -> int:
-        return max(self.arena_values * self.value_bytes, 4) + 2 * self.widened_values
+        return max(self.arena_values * self.value_bytes, 4) + 2 * self.widened_values + 4 * bool(self.sliding)
 
     @property
     def outputs_are_small(self) -> bool:
@@ -96,8 +104,10 @@ class Layout:
             return Layer(op, symbol, {}, products=tuple(products))
         if not isinstance(op, Conv):
             return Layer(op, symbol, self._constants(op))
-        widened = round_up(len(op.weights), SCALAR_DEPTH) if self.graph.integer else 0
-        return Layer(op, symbol, self._constants(op), self._gathers(op), self._wide, widened)
+        depth = round_up(len(op.weights), SCALAR_DEPTH) if self.graph.integer else 0
+        in_fours = not self._wide and op.window.positions >= _SMLAD_BATCH and 0 < depth <= _SMLAD_BATCH_DEPTH
+        widened = depth * (_SMLAD_BATCH if in_fours else 1)
+        return Layer(op, symbol, self._constants(op), self._gathers(op), self._wide, widened, in_fours)
 
     def _constants(self, op: Op) -> dict[str, Constants]:
         constants = {}
@@ -172,18 +182,38 @@ class Layout:
                 homes[source] = homes[op.output]
         return homes
 
+    def _sliding(self) -> list[Layer]:
+        """The first layers, as far as each moves a window down the rows of the one before."""
+        graph = self.graph
+        source, rows, kept = graph.input, graph.input_shape[0], 0
+        for count, layer in enumerate(self.layers):
+            op, axis = layer.op, layer.op.window.rows
+            kept += graph.tensors[op.output].size * self.value_bytes
+            follows = isinstance(op, Conv | ir.Depthwise | ir.Pool) and (op.inputs, axis.size) == ((source,), rows)
+            # A ragged last vector would spill into the rows that are kept.
+            keeps_rows = axis.count > 1 and op.channels % VECTOR_BLOCK == 0
+            has_own_buffer = self.homes[op.output] == op.output != graph.output
+            if not (follows and keeps_rows and has_own_buffer) or kept > _SLIDING_BYTES:
+                return self.layers[:count]
+            source, rows = op.output, axis.count
+        return self.layers
+
     def _buffers(self) -> list[Buffer]:
         graph = self.graph
         uses: dict[str, list[int]] = {}
         for step, op in enumerate(graph.ops):
             for name in (op.output, *op.inputs):
                 uses.setdefault(self.homes[name], []).append(step)
+        always = [0, len(graph.ops) - 1]
+        uses |= {layer.op.output: always for layer in self.sliding}
         callers = {graph.output} if self.unpacks else {graph.output, graph.input}
         buffers = [
             Buffer(name, _with_slack(graph.tensors[name].size), steps[0], steps[-1])
             for name, steps in uses.items()
             if name not in callers
         ]
+        if self.sliding:
+            buffers.append(Buffer(LAST_INPUT, _with_slack(graph.tensors[graph.input].size), *always))
         scratch = (Buffer(layer.symbol, layer.scratch_values, step, step) for step, layer in enumerate(self.layers))
         return buffers + [buffer for buffer in scratch if buffer.size]
 

@@ -316,6 +316,7 @@ class Graph:
     input: str
     output: str
     exact: bool = False  # Proved to equal Keras in float32 on every input.
+    sliding: bool = False  # An input is often the last one moved up by some rows. Only the speed depends on it.
 
     @property
     def input_shape(self) -> tuple[int, ...]:

@@ -6,7 +6,7 @@ import os
 import pickle
 import zipfile
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -162,7 +162,9 @@ def convert(keras_model: Any, precision: str) -> "Graph":
 
     from .calibration import typical_inputs
 
-    return convert_keras(keras_model, precision, binary_input=True, calibration=typical_inputs(family_of(keras_model)))
+    family = family_of(keras_model)
+    graph = convert_keras(keras_model, precision, binary_input=True, calibration=typical_inputs(family))
+    return replace(graph, sliding=isinstance(family, Image))
 
 
 def c_of(graph: "Graph", family: Family) -> dict[str, str]:

@@ -33,7 +33,9 @@ static void spoil(void *memory, unsigned size)
 int main(void)
 {
     while (read(0, input, sizeof input) == sizeof input) {
+#ifndef SLIDING
         spoil(&arena, sizeof arena);
+#endif
         ea_model_run(input, output, &arena);
         if (write(1, output, sizeof output) < 0)
             return 1;

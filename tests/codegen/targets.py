@@ -59,7 +59,7 @@ def assert_matches_interpreter(graph, batch, target, folder, sources=None):
     write_sources({**(sources or emit_c(graph)), "driver.c": driver}, folder)
     inputs = interpreter.encode(graph.tensors[graph.input], batch)
     (folder / "inputs").write_bytes((interpreter.pack(inputs) if graph.binary_input else inputs).tobytes())
-    shell(f"{compiler} {STRICT} driver.c ea_model.c -o driver", folder)
+    shell(f"{compiler} {STRICT} {'-DSLIDING' * graph.sliding} driver.c ea_model.c -o driver", folder)
     answer = shell(f"ASAN_OPTIONS=detect_leaks=0 {emulator} ./driver < inputs", folder)
 
     rows = np.frombuffer(answer, np.int32 if graph.integer else np.float32).reshape(len(batch), -1)

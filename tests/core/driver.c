@@ -20,7 +20,7 @@ static int wild_move(void *state, const uint32_t *dotplot)
 
 static int model_move(void *state, const uint32_t *dotplot)
 {
-    ea_model_arena_t arena;
+    ea_model_arena_t arena = {0};
     ea_model_output_t outputs[EA_MODEL_OUTPUT_COUNT];
     (void)state;
     return ea_model_decide((const ea_model_input_t *)dotplot, outputs, &arena);

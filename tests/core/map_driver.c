@@ -43,7 +43,7 @@ int main(void)
         char *letters = memcpy(malloc(length), strchr(line, ' ') + 1, length);
         ea_text text = {letters, length, false};
         ea_mapper *mapper = memset(malloc(sizeof *mapper), (int)state++, sizeof *mapper);
-        ea_model_arena_t arena;
+        ea_model_arena_t arena = {0};
         batch all = {0};
         room(&all, &all.words, 1);
         ea_map(mapper, &(ea_map_job){&reference, {ea_text_read, &text, length}, {keep_words, &all}, s, xdrop,

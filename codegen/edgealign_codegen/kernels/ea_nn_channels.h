@@ -64,11 +64,11 @@ NN_INLINE void nn_depthwise_block(const nn_layer *layer, const nn_value *input, 
         nn_put_lanes(layer, output, index + first + v * NN_WIDTH, first + v * NN_WIDTH, sums[v]);
 }
 
-NN_INLINE void nn_depthwise(const nn_layer *layer, const nn_value *input, void *output)
+NN_INLINE void nn_depthwise_rows(const nn_layer *layer, nn_rows rows, const nn_value *input, void *output)
 {
     const int block = NN_SHARING * NN_WIDTH, rest = layer->filters % block, whole = layer->filters - rest;
     NN_UNROLL(1)
-    for (int row = 0; row < layer->rows.count; row++) {
+    for (int row = rows.first; row < rows.end; row++) {
         NN_UNROLL(1)
         for (int column = 0; column < layer->columns.count; column++) {
             NN_UNROLL(1)
@@ -78,6 +78,11 @@ NN_INLINE void nn_depthwise(const nn_layer *layer, const nn_value *input, void *
                 nn_depthwise_block(layer, input, output, row, column, whole, rest);
         }
     }
+}
+
+NN_INLINE void nn_depthwise(const nn_layer *layer, const nn_value *input, void *output)
+{
+    nn_depthwise_rows(layer, nn_all_rows(layer), input, output);
 }
 
 /* `count` channels from `first` on, at one position. Every lane has the same bias and rescale. */
@@ -109,17 +114,22 @@ NN_INLINE void nn_pool_block(const nn_layer *layer, const nn_value *input, const
         nn_put_lanes(layer, output, position * layer->channels + first + v * NN_WIDTH, 0, sums[v] * NN_POOL_UNIT / divisor + layer->bias[0]);
 }
 
-NN_INLINE void nn_pool(const nn_layer *layer, const nn_value *input, const nn_value *mask, void *output)
+NN_INLINE void nn_pool_rows(const nn_layer *layer, nn_rows rows, const nn_value *input, const nn_value *mask, void *output)
 {
     const int block = NN_SHARING * NN_WIDTH, rest = layer->channels % block, whole = layer->channels - rest;
     NN_UNROLL(1)
-    for (int position = 0; position < nn_positions(layer); position++) {
+    for (int position = rows.first * layer->columns.count; position < rows.end * layer->columns.count; position++) {
         NN_UNROLL(1)
         for (int first = 0; first < whole; first += block)
             nn_pool_block(layer, input, mask, output, position, first, block);
         if (rest)
             nn_pool_block(layer, input, mask, output, position, whole, rest);
     }
+}
+
+NN_INLINE void nn_pool(const nn_layer *layer, const nn_value *input, const nn_value *mask, void *output)
+{
+    nn_pool_rows(layer, nn_all_rows(layer), input, mask, output);
 }
 
 #endif

@@ -164,36 +164,72 @@ NN_INLINE void nn_run_batch(const nn_layer *layer, const nn_value *input, void *
         nn_batch_tile(layer, &batch, output, count, first, tile);
 }
 
-NN_INLINE void nn_conv_in_batches(const nn_layer *layer, const nn_value *input, void *output)
+NN_INLINE void nn_conv_in_batches(const nn_layer *layer, nn_rows rows, const nn_value *input, void *output)
 {
-    const int lines = nn_by_columns(layer) ? layer->columns.count : 1, length = nn_positions(layer) / lines;
-    const int size = nn_batch_size(layer), rest = length % size, whole = length - rest;
+    const int lines = nn_by_columns(layer) ? layer->columns.count : 1, width = layer->columns.count / lines;
+    const int length = layer->rows.count * width, size = nn_batch_size(layer);
+    /* Where the rows are not constants, the last batch is a whole one that overlaps its neighbours. */
+    const int rest = layer->slides ? 0 : length % size;
     nn_value patches[NN_BATCH_PATCHES] NN_ALIGNED;
     NN_UNROLL(1)
     for (int line = 0; line < lines; line++) {
         NN_UNROLL(1)
-        for (int first = 0; first < whole; first += size)
-            nn_run_batch(layer, input, output, first * lines + line, size, patches);
+        for (int first = rows.first * width; first < rows.end * width - rest; first += size)
+            nn_run_batch(layer, input, output, (layer->slides ? nn_smaller(first, length - size) : first) * lines + line, size, patches);
         if (rest)
-            nn_run_batch(layer, input, output, whole * lines + line, rest, patches);
+            nn_run_batch(layer, input, output, (length - rest) * lines + line, rest, patches);
+    }
+}
+
+#elif defined(NN_SMLAD)
+
+/* The last four positions may overlap their neighbours. */
+NN_INLINE void nn_conv_in_fours(const nn_layer *layer, nn_rows rows, const nn_value *input, void *output, nn_value *patch, uint32_t *widened)
+{
+    const int width = layer->columns.count, groups = nn_groups(layer);
+    NN_UNROLL(1)
+    for (int next = rows.first * width; next < rows.end * width; next += 4) {
+        const int first = nn_smaller(next, nn_positions(layer) - 4);
+        NN_UNROLL(1)
+        for (int p = 0; p < 4; p++)
+            nn_widen(layer, nn_find_window(layer, input, (first + p) / width, (first + p) % width, patch).start, widened + 4 * p, 4);
+        NN_UNROLL(1)
+        for (int filter = 0; filter < layer->filters; filter++) {
+            const int8_t *block = (const int8_t *)layer->weights + filter / NN_BLOCK * groups * NN_BLOCK * NN_DEPTH;
+            int32_t sums[4] = {layer->bias[filter], layer->bias[filter], layer->bias[filter], layer->bias[filter]};
+            nn_multiply_four(widened, block + filter % NN_BLOCK * NN_DEPTH, groups, sums);
+            NN_UNROLL(4)
+            for (int p = 0; p < 4; p++)
+                nn_put(layer, output, (first + p) * layer->filters + filter, filter, sums[p]);
+        }
     }
 }
 
 #endif
 
-NN_INLINE void nn_conv(const nn_layer *layer, const nn_value *input, void *output, nn_value *patch, uint32_t *widened)
+NN_INLINE void nn_conv_rows(const nn_layer *layer, nn_rows rows, const nn_value *input, void *output, nn_value *patch, uint32_t *widened)
 {
 #if NN_LANES
     if (nn_batch_size(layer) > 1) {
-        nn_conv_in_batches(layer, input, output);
+        nn_conv_in_batches(layer, rows, input, output);
+        return;
+    }
+#elif defined(NN_SMLAD)
+    if (layer->in_fours) {
+        nn_conv_in_fours(layer, rows, input, output, patch, widened);
         return;
     }
 #endif
-    for (int row = 0; row < layer->rows.count; row++)
+    for (int row = rows.first; row < rows.end; row++)
         for (int column = 0; column < layer->columns.count; column++) {
             const nn_window window = nn_find_window(layer, input, row, column, patch);
             nn_dense(layer, window, output, (row * layer->columns.count + column) * layer->filters, widened);
         }
+}
+
+NN_INLINE void nn_conv(const nn_layer *layer, const nn_value *input, void *output, nn_value *patch, uint32_t *widened)
+{
+    nn_conv_rows(layer, nn_all_rows(layer), input, output, patch, widened);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "ea_nn_conv.h"
 #include "ea_nn_curves.h"
 #include "ea_nn_lookup.h"
+#include "ea_nn_slide.h"
 
 #if !NN_INTEGER
 #include "ea_nn_sequences.h"

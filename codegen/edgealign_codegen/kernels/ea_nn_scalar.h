@@ -108,7 +108,7 @@ NN_INLINE void nn_dense_block(const nn_layer *layer, const void *input, nn_curso
 NN_INLINE void nn_dense(const nn_layer *layer, nn_window input, void *output, int index, uint32_t *widened)
 {
 #ifdef NN_SMLAD
-    nn_widen(layer, input.start, widened);
+    nn_widen(layer, input.start, widened, 1);
     const void *operands = widened;
 #else
     (void)widened;

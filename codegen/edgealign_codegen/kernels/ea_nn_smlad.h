@@ -41,8 +41,11 @@ NN_INLINE int32_t nn_odd_weights(int32_t bytes)
     return halves;
 }
 
-/* Each four inputs as two pairs of halves, 0 2 and 1 3: the order in which the weights come too. */
-NN_INLINE void nn_widen(const nn_layer *layer, const uint8_t *input, uint32_t *widened)
+/*
+ * Each four inputs as two pairs of halves, 0 2 and 1 3: the order in which the weights come too.
+ * The groups of that many `windows` take turns in `widened`.
+ */
+NN_INLINE void nn_widen(const nn_layer *layer, const uint8_t *input, uint32_t *widened, int windows)
 {
     const int groups = nn_groups(layer);
     NN_UNROLL(32)
@@ -56,6 +59,7 @@ NN_INLINE void nn_widen(const nn_layer *layer, const uint8_t *input, uint32_t *w
                          : "+r"(widened)
                          : "r"(first), "r"(second)
                          : "r0", "r1", "r2", "r3", "memory");
+        widened += 4 * (windows - 1);
     }
 }
 
@@ -104,6 +108,48 @@ NN_INLINE void nn_multiply_wide(const nn_word **input, const nn_word **weights, 
             for (int k = 0; k < 4; k++, ++*weights)
                 if (i < count)
                     sums[i] = __smlad((*input)[k], **weights, sums[i]);
+}
+
+/* One filter's 8-bit weights against four windows, so that widening each weight pays four times. */
+NN_INLINE void nn_multiply_four(const uint32_t *windows, const int8_t *weights, int groups, int32_t *sums)
+{
+#if defined(__OPTIMIZE__) && defined(__thumb2__) && !defined(__clang__)
+    if (__builtin_constant_p(groups)) {
+        register int32_t a __asm__("r0") = sums[0], b __asm__("r1") = sums[1];
+        register int32_t c __asm__("r2") = sums[2], d __asm__("r3") = sums[3];
+        register const void *x __asm__("r12") = windows, *w __asm__("lr") = weights, *end __asm__("r4") = windows + 16 * groups;
+        __asm__("push {r4, r7, r9, r11}\n"
+                "1: .rept %c[unrolled]\n"
+                "  ldrd r4, r5, [lr], #32\n"
+                "  sxtb16 r6, r4, ror #8\n"
+                "  sxtb16 r4, r4\n"
+                "  sxtb16 r7, r5, ror #8\n"
+                "  sxtb16 r5, r5\n"
+                "  .irp sum, 0, 1, 2, 3\n"
+                "    ldm r12!, {r8-r11}\n"
+                "    smlad r\\sum, r8, r4, r\\sum\n"
+                "    smlad r\\sum, r9, r6, r\\sum\n"
+                "    smlad r\\sum, r10, r5, r\\sum\n"
+                "    smlad r\\sum, r11, r7, r\\sum\n"
+                "  .endr\n"
+                ".endr\n"
+                "ldr r4, [sp]\n"
+                "cmp r12, r4\n"
+                "bne 1b\n"
+                "pop {r4, r7, r9, r11}" NN_TIMES_9(NN_TIMES_9("\n\n\n"))
+                : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(x), "+r"(w)
+                : "r"(end), [unrolled] "i"(groups % 9 == 0 ? 9 : groups % 4 == 0 ? 4 : groups % 3 == 0 ? 3 : 2 - groups % 2)
+                : "r5", "r6", "r8", "r10", "cc", "memory");
+        sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
+        return;
+    }
+#endif
+    for (int group = 0; group < groups; group++, weights += NN_BLOCK * NN_DEPTH)
+        for (int p = 0; p < 4; p++)
+            for (int quad = 0; quad < 2; quad++, windows += 2) {
+                const int32_t four = ((const nn_word *)weights)[quad];
+                sums[p] = __smlad((int32_t)windows[1], nn_odd_weights(four), __smlad((int32_t)windows[0], __sxtb16(four), sums[p]));
+            }
 }
 
 /* Adds the products of `count` filters, and returns the next block's weights. */

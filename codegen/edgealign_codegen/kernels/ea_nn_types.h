@@ -122,6 +122,8 @@ typedef struct nn_layer {
     bool gathers;         /* Some windows have to be copied into a patch first. */
     bool seven_bit_input; /* No input is above 127. */
     bool wide_weights;    /* They are nn_wide_weight. Without vectors, each four lie in the order 0 2 1 3. */
+    bool in_fours;        /* SMLAD takes four positions at a time. */
+    bool slides;          /* It may be asked for only some rows. */
     bool narrow_tables;   /* Entries, and their sums, are uint16_t. */
     bool is_last;         /* Writes nn_sum, not nn_value, and no more than `room` of them. */
     bool tight_input;     /* It is the caller's, so no vector may be read across its end. */
@@ -173,6 +175,17 @@ NN_INLINE bool nn_inside(const nn_axis *axis, int at)
 {
     bool padded = axis->before || nn_along(axis, axis->count - 1, axis->kernel - 1) >= axis->size;
     return !padded || (at >= 0 && at < axis->size);
+}
+
+/* Rows of a layer's output, from `first` up to `end`. */
+typedef struct {
+    int first, end;
+} nn_rows;
+
+NN_INLINE nn_rows nn_all_rows(const nn_layer *layer)
+{
+    const nn_rows all = {0, layer->rows.count};
+    return all;
 }
 
 NN_INLINE int nn_positions(const nn_layer *layer)

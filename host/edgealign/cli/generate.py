@@ -102,9 +102,13 @@ def generate(
                 "Leave out --name and --calibration."
             )
         if aligns:
-            inputs, binary_input = typical_inputs(families.family_of(keras_model)), True
+            inputs = typical_inputs(families.family_of(keras_model))
         if kinds != {"tflite"}:  # LiteRT runs layers that the others do not.
-            graph = convert(keras_model, precision, binary_input=binary_input, calibration=inputs, steps=steps)
+            graph = (
+                models.convert(keras_model, precision)
+                if aligns
+                else convert(keras_model, precision, binary_input=binary_input, calibration=inputs, steps=steps)
+            )
         if "c" in kinds:
             costs = footprint(graph)
             click.echo(cost_tables.on_a_processor(costs) + "\n")

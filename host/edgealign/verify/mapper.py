@@ -36,7 +36,7 @@ void map_read(const ea_reference *reference, const ea_scoring *scoring, uint32_t
 
 int ask_model(const uint32_t *dotplot)
 {
-    ea_model_arena_t arena;
+    ea_model_arena_t arena = {0};
     return ea_ask_model(&arena, dotplot);
 }
 
