@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from .c_layout import Layer, Layout
 from .ir import Conv, Graph
 
-# Generous for a Cortex-M7 at -O2. The unrolled 16-bit kernel takes this much for each input, up to a limit.
+# Generous for a Cortex-M7 at -O2.
 _LAYER_CODE_BYTES = 1024
-_UNROLLED_BYTES, _UNROLLED_INPUTS = 14, 256
+_IN_FOURS_BYTES = 1536
+# SMLAD's loops are unrolled over this many inputs. Each takes code to widen it, and more if the weights are 16-bit.
+_UNROLLED_INPUTS = 256
+_WIDENING_BYTES, _WIDE_INPUT_BYTES = 8, 28
+_SLIDING_GROWTH = 1.5
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ def footprint(graph: Graph) -> Footprint:
     layout = Layout(graph)
     return Footprint(
         layers=tuple(_cost(layout, step, layer) for step, layer in enumerate(layout.layers)),
-        code_bytes=sum(map(_code_bytes, layout.layers)),
+        code_bytes=sum(_code_bytes(layout, layer) for layer in layout.layers),
         arena_bytes=layout.arena_bytes,
         io_bytes=graph.tensors[graph.input].bytes + graph.tensors[graph.output].bytes,
     )
@@ -54,8 +58,9 @@ def _cost(layout: Layout, step: int, layer: Layer) -> LayerCost:
     return LayerCost(op.name, layout.graph.tensors[op.output].shape, op.macs, flash, ram)
 
 
-def _code_bytes(layer: Layer) -> int:
-    op = layer.op
-    if not isinstance(op, Conv) or not layer.wide_weights:
-        return _LAYER_CODE_BYTES * (3 if layer.products else 1)
-    return _LAYER_CODE_BYTES + 2 * _UNROLLED_BYTES * min(len(op.weights), _UNROLLED_INPUTS)
+def _code_bytes(layout: Layout, layer: Layer) -> int:
+    code = _LAYER_CODE_BYTES * (3 if layer.products else 1) + _IN_FOURS_BYTES * layer.in_fours
+    if isinstance(layer.op, Conv) and layout.graph.integer:
+        unrolled = min(len(layer.op.weights), _UNROLLED_INPUTS)
+        code += unrolled * (_WIDE_INPUT_BYTES if layer.wide_weights else _WIDENING_BYTES)
+    return round(code * _SLIDING_GROWTH) if any(layer is other for other in layout.sliding) else code

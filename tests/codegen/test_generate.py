@@ -62,9 +62,9 @@ def test_the_default_library_aligns_on_its_own(tmp_path):
 
 
 @pytest.mark.parametrize("precision", ["int8", "float32"])
-@pytest.mark.parametrize("shipped", [True, False])
+@pytest.mark.parametrize("shipped", ["default", "paper", None])
 def test_printed_sizes_match_a_cross_compile(saved, shipped, precision, tmp_path):
-    printed = generate(*(["default"] if shipped else saved), "-o", tmp_path, "--precision", precision)
+    printed = generate(*([shipped] if shipped else saved), "-o", tmp_path, "--precision", precision)
     *_, flash, ram = (int(n.replace(",", "")) for n in re.search("^total(.*)", printed, re.M)[1].split())
     code = int(re.search(r"^code \(estimated\)(.*)", printed, re.M)[1].replace(",", ""))
     (tmp_path / "ram.c").write_text(
@@ -75,7 +75,7 @@ def test_printed_sizes_match_a_cross_compile(saved, shipped, precision, tmp_path
     model, buffers = (line.split() for line in shell("arm-none-eabi-size ea_model.o ram.o", tmp_path).splitlines()[1:])
     assert flash - code < int(model[0]) <= flash
     assert int(model[1]) == int(model[2]) == 0
-    assert int(buffers[2]) == ram
+    assert ram <= int(buffers[2]) < ram + 4  # The input is padded to a word.
 
 
 def test_odd_names_stay_text_and_the_header_suits_cpp(saved, tmp_path):
