@@ -8,6 +8,7 @@ import pytest
 from edgealign import InputError, Scoring, models
 from edgealign.families import Dotplot, Image
 from edgealign.stepping import Walks
+from edgealign_codegen.footprint import footprint
 from edgealign_codegen.loading import load_keras
 from edgealign_training import image_lessons, lessons, paper_networks
 from edgealign_training.distil import Recipe, distil
@@ -110,6 +111,11 @@ def test_a_budget_that_nothing_fits_is_refused(family, budget, tmp_path):
     with pytest.raises(InputError, match="The smallest takes"):
         Search(Recipe(0, 1, 1024), family, budget, 2, tmp_path / "search")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_student_is_charged_for_the_rows_that_its_c_keeps():
+    model = ImageStudent(TINY, 10).export()
+    assert cost_of(model).ram == footprint(models.convert(model, "int8")).ram_bytes
 
 
 def test_the_front_leaves_out_whatever_a_cheaper_student_equals():

@@ -1,6 +1,6 @@
 """The students that a search may try, and what each costs and achieves."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,8 @@ def untrained(shape: Shape | ImageShape) -> Any:
 
 def cost_of(model: Any) -> Cost:
     # Calibration sets scales, which take the same room whatever they are.
-    costs = footprint(convert(model, "int8", binary_input=True, calibration=np.ones((1, *model.input_shape[1:]))))
+    graph = convert(model, "int8", binary_input=True, calibration=np.ones((1, *model.input_shape[1:])))
+    costs = footprint(replace(graph, sliding=isinstance(family_of(model), Image)))
     return Cost(costs.flash_bytes, costs.ram_bytes, sum(layer.macs for layer in costs.layers))
 
 
