@@ -1,6 +1,7 @@
 """Adapts a trained aligner to given pairs, and measures it on others."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from .runs import Run
 
 _BATCH = 128
 _LESSON_MATCHES = (200, 400)
-_FEWEST_STATES_A_PIECE = 0.1
+_STATES_A_PIECE, _FEWEST_STATES_A_PIECE = 30, 0.1
 
 _GRADED_PAIRS = 100
 _GRADED_MATCHES = 2000
@@ -47,15 +48,14 @@ def by_exact_labels(model: Any, pairs: list[Related], recipe: dqn.Recipe, scorin
     optimizer.build(student.trainable_variables)
     student.compile(optimizer, regret_loss, jit_compile=True)
     variables = [*student.variables, *optimizer.variables]
-    for variable, saved in zip(variables, run.restore(), strict=False):
-        variable.assign(saved)
+    run.resume(variables)
     traced = tf.function(student, reduce_retracing=True)
     pieces = Pieces(pairs, LENGTHS if isinstance(family, Image) else _LESSON_MATCHES)
 
     def scores(packed: NDArray[np.uint8]) -> Any:
         return traced(prepared(packed)).numpy()
 
-    def label_new_pairs(count: int) -> list[lessons.Lessons]:
+    def label_new_pairs(rng: np.random.Generator, count: int) -> list[lessons.Lessons]:
         some = [pieces(rng) for _ in range(max(count, _BATCH))]
         if isinstance(family, Image):
             parts = image_lessons.label_pairs(rng, some, scoring, family, scores, None)
@@ -67,7 +67,7 @@ def by_exact_labels(model: Any, pairs: list[Related], recipe: dqn.Recipe, scorin
 
     for done in run.remaining():
         rng = np.random.default_rng([recipe.seed, done])
-        new = lessons.gather(batches * _BATCH, 30, label_new_pairs)
+        new = lessons.gather(batches * _BATCH, _STATES_A_PIECE, partial(label_new_pairs, rng))
         order = rng.permutation(batches * _BATCH).reshape(batches, _BATCH)
         losses = [student.train_on_batch(prepared(new.packed[batch]), new.regrets[batch]) for batch in order]
         run.record(variables, steps=(done + 1) * batches * _BATCH, loss=float(np.mean(losses)))
@@ -80,10 +80,8 @@ def graded_pieces(held_out: list[Related]) -> list[Pair]:
 
 def costs(model: Any, pairs: list[Pair], scoring: Scoring, skip: bool, bridge: bool) -> NDArray[np.float64]:
     """For each pair, the score that the model's alignment loses against matching every base."""
-    family = family_of(model)
-    fast = banded(model, family.pixels) if isinstance(family, Image) else model
-    traced = tf.function(fast, input_signature=[tf.TensorSpec((None, *family.input_shape))])
-    alignments = walk(pairs, lambda steps: traced(steps.inputs).numpy().argmax(axis=1), scoring, family, skip, bridge)
+    scores = lessons.scorer(model)
+    alignments = walk(pairs, lambda steps: scores(steps.packed).argmax(axis=1), scoring, family_of(model), skip, bridge)
     best = np.array([scoring.match * (len(target) + len(query)) / 2 for target, query in pairs])
     return np.asarray(best - [alignment.score for alignment in alignments])
 

@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from edgealign.formats.loops import MAX_RESIDUES
 from edgealign.torsions import BIN_CENTRES, CLASSES_FILE, PADDING, UNKNOWN, angles_of, apart, tokens_of
 
-from .labeller_network import network, training_logits
+from .labeller_network import keras, network, training_logits
 from .loop_table import Loop
-from .network import keras
 from .runs import Run
 
 PASSES = 5
@@ -65,8 +64,7 @@ class Labeller:
         optimizer = _optimizer(self.recipe.rounds * PASSES * batches)
         optimizer.build(self.model.trainable_variables)
         variables = [*self.model.variables, *optimizer.variables]
-        for variable, saved in zip(variables, run.restore(), strict=False):
-            variable.assign(saved)
+        run.resume(variables)
         learn = self._learning_step(optimizer, truth)
 
         for done in run.remaining():

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from edgealign.formats.loops import MAX_RESIDUES
 from edgealign.torsions import BIN_CENTRES, BINS, INPUT_NAME, PADDING, UNKNOWN
+from edgealign_codegen.loading import import_keras
 
 from .loop_table import ANGLES
-from .network import keras
+
+keras = import_keras()
 
 _EMBEDDING = 16
 # After the embedding and each LSTM. The narrow ends have little to spare.

@@ -1,11 +1,9 @@
 """The papers' networks, as aligners' models: an image in, an advantage for each move out."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from edgealign.families import Image
 from edgealign_codegen.loading import import_keras
-
-if TYPE_CHECKING:
-    from edgealign.families import Image
 
 keras = import_keras()
 layers = keras.layers
@@ -14,7 +12,7 @@ _RELU = {"activation": "relu"}
 _SAME = {"padding": "same", **_RELU}
 
 
-def teacher(family: "Image") -> Any:
+def teacher(family: Image) -> Any:
     """EdgeAlign's teacher, for bordered images of 3 pixels a base."""
     x = image = _input(family)
     for number, (filters, size, stride) in enumerate([(32, 9, 3), (64, 6, 3), (64, 3, 1)], 1):
@@ -24,7 +22,7 @@ def teacher(family: "Image") -> Any:
     return _with_moves(image, x, family, "edgealign_teacher")
 
 
-def student(family: "Image", stages: tuple[tuple[int, ...], ...] = ((32, 32), (64, 32)), hidden: int = 64) -> Any:
+def student(family: Image, stages: tuple[tuple[int, ...], ...] = ((32, 32), (64, 32)), hidden: int = 64) -> Any:
     """EdgeAlign's student, for images of 2 pixels a base with no border. A stage is its convolutions' filters."""
     x = image = _input(family)
     for stage, widths in enumerate(stages, 1):
@@ -35,7 +33,7 @@ def student(family: "Image", stages: tuple[tuple[int, ...], ...] = ((32, 32), (6
     return _with_moves(image, x, family, "edgealign_student")
 
 
-def separable(family: "Image") -> Any:
+def separable(family: Image) -> Any:
     """DQNalign's faster network, for bordered images of 3 pixels a base."""
     x = image = _input(family)
     for number, (filters, stride) in enumerate([(8, 3), (32, 1), (32, 1)], 1):
@@ -45,9 +43,9 @@ def separable(family: "Image") -> Any:
     return _with_moves(image, layers.Flatten(name="flatten")(x), family, "dqnalign_separable")
 
 
-def _input(family: "Image") -> Any:
+def _input(family: Image) -> Any:
     return keras.Input(family.input_shape, name=family.input_name)
 
 
-def _with_moves(image: Any, features: Any, family: "Image", name: str) -> Any:
+def _with_moves(image: Any, features: Any, family: Image, name: str) -> Any:
     return keras.Model(image, layers.Dense(family.moves, name="moves")(features), name=name)

@@ -71,6 +71,11 @@ class Run:
             cause = f"it cannot be read ({error})"
         raise InputError(f"{self.checkpoint}: {cause}. Delete it, or choose another output file.")
 
+    def resume(self, variables: Sequence[Any]) -> None:
+        """Gives Keras variables the values that were last recorded for them, if there is a checkpoint."""
+        for variable, saved in zip(variables, self.restore(), strict=False):
+            variable.assign(saved)
+
     def remaining(self) -> Iterator[int]:
         """The numbers, from 0, of the rounds still to do, under a progress bar."""
         done = len(self.curve)

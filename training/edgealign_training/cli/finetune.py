@@ -1,6 +1,5 @@
 """`edgealign finetune`."""
 
-import hashlib
 from pathlib import Path
 
 import click
@@ -8,6 +7,7 @@ import click
 from edgealign import Scoring, models
 from edgealign.cli import options
 from edgealign.formats.pairing import read_pairs
+from edgealign_codegen.cache import digest
 
 from . import reinforce
 
@@ -66,7 +66,7 @@ def finetune(
 
         network, graded = load_keras(path), graded_pieces(held_out)
         recipe = Recipe(seed, steps, learning_rate, trained=True)
-        letters = hashlib.sha256(repr([pair[:2] for pair in pairs]).encode()).hexdigest()[:16]
+        letters = digest(sequence for pair in pairs for sequence in (pair.target, pair.query))[:16]
         run = Run(output, (recipe, method, scoring, weights_digest(network), letters), recipe.rounds)
         before = costs(network, graded, scoring, skip, bridge)
         if method == "dqn":

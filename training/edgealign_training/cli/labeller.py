@@ -8,15 +8,16 @@ from edgealign import InputError
 from edgealign_codegen.cache import digest
 
 from ..loop_table import read_loops, split_loops
+from .reinforce import output, seed
 
 _MOST_CLASSES = 1000
 
 
 @click.command()
 @click.argument("table", type=click.Path(path_type=Path))
-@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .keras file.")
+@output
 @click.option("--classes", "column", metavar="COLUMN", help="Learn one class a loop from this column, not angles.")
-@click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), help="The same seed gives the same model.")
+@seed
 @click.option("--rounds", default=16, type=click.IntRange(1), help="Each goes over the loops five times.")
 @click.option("--units", default=32, type=click.IntRange(4, 512), help="In each direction of the first layer.")
 @click.option("--dropout", default=0.1, type=click.FloatRange(0, 0.9), help="Between the LSTM layers.")
