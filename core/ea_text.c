@@ -1,4 +1,4 @@
-/* The loops over letters are branch-free so that compilers vectorise them. */
+/* The loops over letters are branch-free so that compilers vectorise them. Tests are added: GCC makes a branch of ORs. */
 #include "ea_text.h"
 
 #include <string.h>
@@ -13,14 +13,14 @@ static inline uint8_t within(uint8_t letter, char first, char last) { return (ui
 static inline uint8_t is_nucleotide(char letter)
 {
     uint8_t c = (uint8_t)letter & EA_UPPER_CASE;
-    return within(c, 'A', 'D') | within(c, 'G', 'H') | (c == 'K') | within(c, 'M', 'N') | within(c, 'R', 'W') | (c == 'Y');
+    return within(c, 'A', 'D') + within(c, 'G', 'H') + (c == 'K') + within(c, 'M', 'N') + within(c, 'R', 'W') + (c == 'Y');
 }
 
 size_t ea_first_bad_letter(const char *letters, size_t length)
 {
     uint8_t any_bad = 0;
     for (size_t i = 0; i < length; i++)
-        any_bad |= !is_nucleotide(letters[i]);
+        any_bad |= is_nucleotide(letters[i]) ^ 1;
     size_t at = any_bad ? 0 : length;
     while (at < length && is_nucleotide(letters[at]))
         at++;

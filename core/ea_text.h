@@ -24,7 +24,7 @@ typedef struct {
 static inline uint8_t ea_letter_code(char letter, uint8_t flip)
 {
     uint8_t c = (uint8_t)letter & EA_UPPER_CASE;
-    uint8_t known = (c == 'A') | (c == 'C') | (c == 'G') | ((uint8_t)(c - 'T') <= 'U' - 'T');
+    uint8_t known = (uint8_t)((c == 'A') + (c == 'C') + (c == 'G') + ((uint8_t)(c - 'T') <= 'U' - 'T'));
     return (uint8_t)((((c & 6) ^ flip) | 1) & -known);
 }
 

@@ -1,6 +1,6 @@
 """What each layer's kernel is given: the fields of its nn_layer, and its arguments."""
 
-from . import ir
+from . import ir, shorts
 from .c_layout import Layer, Layout
 
 
@@ -46,12 +46,13 @@ def fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
 def _own_fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
     match op := layer.op:
         case ir.Conv():
-            return {"gathers": layer.gathers, "wide_weights": layer.wide_weights, "in_fours": layer.in_fours}
+            flags = {flag: getattr(layer, flag) for flag in ("gathers", "wide_weights", "in_fours")}
+            return flags | {"short_groups": shorts.short_groups(layout.graph, op)}
         case ir.Depthwise() | ir.Pool():
             averages = isinstance(op, ir.Pool) and op.average
             return {"averages": averages, "tight_input": place(layout, op.inputs[0]) == "input"}
         case ir.Lookup():
-            return {"narrow_tables": op.tables.itemsize == 2}
+            return {"narrow_tables": op.tables.itemsize == 2, "short_finish": shorts.finishes_in_shorts(op)}
         case ir.Merge():
             return {"count": len(op.inputs)}
         case ir.Curve() if op.table is None:

@@ -186,17 +186,16 @@ class Layout:
         """The first layers, as far as each moves a window down the rows of the one before."""
         graph = self.graph
         source, rows, kept = graph.input, graph.input_shape[0], 0
-        for count, layer in enumerate(self.layers):
+        for count, layer in enumerate(self.layers[:-1]):
             op, axis = layer.op, layer.op.window.rows
             kept += graph.tensors[op.output].size * self.value_bytes
             follows = isinstance(op, Conv | ir.Depthwise | ir.Pool) and (op.inputs, axis.size) == ((source,), rows)
             # A ragged last vector would spill into the rows that are kept.
             keeps_rows = axis.count > 1 and op.channels % VECTOR_BLOCK == 0
-            has_own_buffer = self.homes[op.output] == op.output != graph.output
-            if not (follows and keeps_rows and has_own_buffer) or kept > _SLIDING_BYTES:
+            if not (follows and keeps_rows and self.homes[op.output] == op.output) or kept > _SLIDING_BYTES:
                 return self.layers[:count]
             source, rows = op.output, axis.count
-        return self.layers
+        return self.layers[:-1]
 
     def _buffers(self) -> list[Buffer]:
         graph = self.graph

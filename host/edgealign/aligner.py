@@ -1,22 +1,20 @@
 """The aligner that users call."""
 
 import os
-import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
-from itertools import chain
-from numbers import Integral
 from operator import methodcaller
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from . import models
 from .alignment import Alignment
-from .binding import Output, Pair, check_pairs, join_pairs, load_binding, settings_bytes
+from .binding import Pair, PairAligner, check_pairs
 from .errors import InputError
 from .mapping import DEFAULT_XDROP, Mapper, Mapping, check_settings
 from .method import Method
 from .native import check_sequence
 from .scoring import DEFAULT_SCORING, Scoring, ScoringLike
+from .sharing import check_threads, in_batches, in_order
 
 if TYPE_CHECKING:
     from .boards.connect import Board
@@ -27,21 +25,6 @@ STARTS = ("ends", "lcs")
 
 Port = str | os.PathLike[str]
 ReferenceLike: TypeAlias = "str | os.PathLike[str] | Reference | dict[str, str]"
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
-
-# A batch is small enough to stay in the processor's cache, and to share work evenly between threads.
-_BATCH_LETTERS = 1 << 18
-_BATCH_PAIRS = 1024
-
-
-class _ThreadMemory(threading.local):
-    def __init__(self) -> None:
-        self.output = Output(_BATCH_PAIRS, 2 * _BATCH_LETTERS)
-
-
-_memory = _ThreadMemory()
 
 
 class Aligner:
@@ -78,7 +61,6 @@ class Aligner:
         if (twin or require_hardware) and board is None:
             raise InputError("choosing between hardware and its twin needs a board: say which.")
         self._scoring, self._xdrop = Scoring.of(scoring), xdrop
-        self._settings = settings_bytes(self._scoring, self._method)
         self._reference = None
         if reference is not None:
             check_settings(self._scoring, xdrop)
@@ -90,13 +72,14 @@ class Aligner:
             from . import fleet
             from .boards.connect import connect
 
-            held: dict[str, Any] = {} if self._reference is None else {"reference": self._reference}
-            at_port = partial(connect, board, self.model, twin=twin, require_hardware=require_hardware, **held)
+            at_port = partial(
+                connect, board, self.model, twin=twin, require_hardware=require_hardware, reference=self._reference
+            )
             self._fleet = fleet.Fleet(at_port, ports or [None])
         elif self._reference is not None:
             self._mapper = Mapper(self.model.sources, self._reference, self._scoring, xdrop)
         else:
-            _ = self._align_pairs  # Compiles now, so that a missing compiler shows here.
+            _ = self._here  # Compiles now, so that a missing compiler shows here.
 
     @property
     def scoring(self) -> Scoring:
@@ -118,7 +101,9 @@ class Aligner:
 
     def align(self, target: str, query: str) -> Alignment:
         try:
-            return self._align_from_start([(target, query)])[0]
+            if self._fleet or self._start != "ends":
+                return self._align_from_start([(target, query)])[0]
+            return self._here.one(target, query)
         except (TypeError, ValueError):
             check_sequence(target, "target")
             check_sequence(query, "query")
@@ -126,14 +111,14 @@ class Aligner:
 
     def align_many(self, pairs: Iterable[Pair], threads: int = 1) -> list[Alignment]:
         """Results for (target, query) pairs, in order."""
-        _check_threads(threads)
+        check_threads(threads)
         pairs = list(pairs)
         if self._fleet:
             check_pairs(pairs)
-            return _in_order(lambda pair: self.align(*pair), pairs, len(self.boards))
+            return in_order(lambda pair: self.align(*pair), pairs, len(self.boards))
         try:
             lengths = (len(target) + len(query) for target, query in pairs)
-            return list(chain.from_iterable(_in_order(self._align_from_start, _batches(pairs, lengths), threads)))
+            return in_batches(self._align_from_start, pairs, lengths, threads)
         except (TypeError, ValueError):
             check_pairs(pairs)
             raise
@@ -152,16 +137,15 @@ class Aligner:
     def map_many(self, reads: Iterable[str], threads: int = 1) -> list[list[Mapping]]:
         """What `map` gives for each read, in order."""
         self._check_reference()
-        _check_threads(threads)
+        check_threads(threads)
         if isinstance(reads, str | dict):
             raise InputError(f"reads is a {type(reads).__name__}. Give a list of sequences, or one sequence to `map`.")
         reads = list(reads)
         if self._fleet:
             _check_reads(reads)
-            return _in_order(self.map, reads, len(self.boards))
+            return in_order(self.map, reads, len(self.boards))
         try:
-            batches = _batches(reads, map(len, reads))
-            return list(chain.from_iterable(_in_order(self._mapper.map_reads, batches, threads)))
+            return in_batches(self._mapper.map_reads, reads, map(len, reads), threads)
         except (TypeError, ValueError):
             _check_reads(reads)
             raise
@@ -186,9 +170,9 @@ class Aligner:
         return again, (self._model_file, self._scoring, self.model.precision)
 
     @cached_property
-    def _align_pairs(self) -> Any:
+    def _here(self) -> PairAligner:
         """Not built for an aligner that only maps."""
-        return load_binding(self.model.sources).align_pairs
+        return PairAligner(self.model.sources, self._scoring, self._method)
 
     def _align_from_start(self, pairs: list[Pair]) -> list[Alignment]:
         if self._start == "ends":
@@ -203,12 +187,7 @@ class Aligner:
     def _align_batch(self, pairs: list[Pair]) -> list[Alignment]:
         if self._fleet:
             return [self._fleet.run(methodcaller("align", *pair, self._scoring, self._method)) for pair in pairs]
-        letters, lengths = join_pairs(pairs)
-        output = _memory.output if len(letters) <= 2 * _BATCH_LETTERS else Output(len(pairs), len(letters))
-        size = self._align_pairs(letters, lengths, len(pairs), self._settings, output.results, output.cigars)
-        if size < 0:
-            raise ValueError("a sequence holds a letter that is not a nucleotide.")
-        return output.alignments(len(pairs), size)
+        return self._here.batch(pairs)
 
     def _check_reference(self) -> None:
         if self._reference is None:
@@ -243,31 +222,6 @@ def _indexed(reference: ReferenceLike) -> "Reference":
     )
 
 
-def _check_threads(threads: int) -> None:
-    if not isinstance(threads, Integral) or threads < 1:
-        raise InputError(f"threads is {threads!r}, but must be a whole number, at least 1.")
-
-
 def _check_reads(reads: list[str]) -> None:
     for number, read in enumerate(reads, 1):
         check_sequence(read, f"read {number:,}")
-
-
-def _in_order(work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int) -> list[_Result]:
-    if threads == 1:
-        return list(map(work, items))
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
-
-
-def _batches(items: list[_Item], lengths: Iterable[int]) -> Iterator[list[_Item]]:
-    start = letters = 0
-    for end, length in enumerate(lengths, 1):
-        letters += length
-        if letters >= _BATCH_LETTERS or end - start == _BATCH_PAIRS:
-            yield items[start:end]
-            start, letters = end, 0
-    if start < len(items):
-        yield items[start:]

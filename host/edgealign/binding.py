@@ -1,22 +1,20 @@
-"""Builds the core for this processor, and carries batches of pairs to it and results back."""
+"""Carries pairs to the core on this processor, and results back."""
 
 import ctypes
-import string
-import struct
+import mmap
+import threading
 from array import array
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple
 from itertools import chain
-from pathlib import Path
-
-from edgealign_codegen.compiler import build_library
 
 from .alignment import Alignment
 from .errors import InputError
+from .host_library import ADDRESS, SIZE, HostLibrary
 from .method import Method
 from .native import MAX_LENGTH, check_sequence
-from .resources import aligner_sources
 from .scoring import Scoring
+from .sharing import BATCH_ITEMS, BATCH_LETTERS
 
 Pair = tuple[str, str]
 
@@ -31,29 +29,18 @@ _RESULT = {
     "bridged": "pair->walker.totals.bridged",
     "decisions": "pair->walker.totals.decisions",
 }
-_RESULT_LAYOUT = struct.Struct(f"{len(_RESULT)}q")
-
-_ADDRESS, _SIZE = ctypes.c_void_p, ctypes.c_size_t
 _SIGNATURES = {
-    "align_pairs": (_ADDRESS, _ADDRESS, _SIZE, _ADDRESS, _ADDRESS, _ADDRESS),
-    "start_walks": (_ADDRESS, _ADDRESS, _SIZE, _ADDRESS, _ADDRESS, _ADDRESS, _ADDRESS),
-    "move_walks": (_ADDRESS, _ADDRESS, _SIZE, _ADDRESS),
-    "close_walks": (_ADDRESS, _SIZE, _ADDRESS, _ADDRESS),
+    "align_pairs": (ADDRESS, ADDRESS, SIZE, ADDRESS, ADDRESS, ADDRESS),
+    "start_walks": (ADDRESS, ADDRESS, SIZE, ADDRESS, ADDRESS, ADDRESS, ADDRESS),
+    "move_walks": (ADDRESS, ADDRESS, SIZE, ADDRESS),
+    "close_walks": (ADDRESS, SIZE, ADDRESS, ADDRESS),
 }
+LIBRARY = HostLibrary("binding.c.in", _RESULT, _SIGNATURES)
+_RESULT_LAYOUT = LIBRARY.result_layout
 
-
-def binding_sources(model_sources: Mapping[str, str]) -> dict[str, str]:
-    template = string.Template(Path(__file__).with_name("binding.c.in").read_text(encoding="utf-8"))
-    binding = template.substitute(result_fields=", ".join(_RESULT), result_values=", ".join(_RESULT.values()))
-    return {**aligner_sources(), **model_sources, "binding.c": binding}
-
-
-def load_binding(model_sources: Mapping[str, str]) -> ctypes.CDLL:
-    library = ctypes.CDLL(str(build_library(binding_sources(model_sources))))
-    for name, arguments in _SIGNATURES.items():
-        if function := getattr(library, name, None):
-            function.argtypes, function.restype = arguments, ctypes.c_ssize_t
-    return library
+# A batch ends with the pair that fills it, so most are a little over.
+_USUAL_LETTERS = 2 * BATCH_LETTERS
+_BAD_LETTER = "a sequence holds a letter that is not a nucleotide."
 
 
 def scoring_bytes(scoring: Scoring) -> bytes:
@@ -85,20 +72,56 @@ def check_pairs(pairs: Sequence[Pair]) -> None:
 
 
 class Output:
-    """Room for the results of up to `pairs` pairs of `letters` letters in all."""
+    """Room for the results of up to `pairs` pairs of `letters` letters in all. Only what is written takes memory."""
 
     def __init__(self, pairs: int, letters: int) -> None:
         self._cigars_at = pairs * _RESULT_LAYOUT.size
-        self._memory = ctypes.create_string_buffer(self._cigars_at + 2 * letters + pairs)
-        self._view = memoryview(self._memory)
-        self.results = ctypes.addressof(self._memory)
-        self.cigars = self.results + self._cigars_at
+        self.memory = mmap.mmap(-1, self._cigars_at + 2 * letters + pairs + 1, mmap.MAP_PRIVATE)
+        self.results = ctypes.byref(ctypes.c_char.from_buffer(self.memory))
+        self.cigars = ctypes.byref(ctypes.c_char.from_buffer(self.memory, self._cigars_at))
 
     def alignments(self, count: int, cigar_bytes: int) -> list[Alignment]:
-        cigars = str(self._view[self._cigars_at : self._cigars_at + cigar_bytes], "ascii").split("\n")
-        results = _RESULT_LAYOUT.iter_unpack(self._view[: count * _RESULT_LAYOUT.size])
+        cigars = self.memory[self._cigars_at : self._cigars_at + cigar_bytes].decode().split("\n")
+        results = _RESULT_LAYOUT.iter_unpack(self.memory[: count * _RESULT_LAYOUT.size])
         make = tuple.__new__
         return [
             make(Alignment, (cigar, score, "+-"[reverse], matches, edits, bridged, decisions))
             for cigar, (score, reverse, matches, edits, bridged, decisions) in zip(cigars, results, strict=False)
         ]
+
+
+class _ThreadMemory(threading.local):
+    def __init__(self) -> None:
+        self.output = Output(BATCH_ITEMS, _USUAL_LETTERS)
+
+
+_memory = _ThreadMemory()
+
+
+class PairAligner:
+    """Aligns on this machine. Threads may share one. Bad input raises a TypeError or a ValueError, with no cause."""
+
+    def __init__(self, model_sources: Mapping[str, str], scoring: Scoring, method: Method) -> None:
+        library = LIBRARY.load(model_sources)
+        self._align_pairs, self._align_pair = library.align_pairs, library.align_pair
+        self._settings = settings_bytes(scoring, method)
+
+    def batch(self, pairs: Sequence[Pair]) -> list[Alignment]:
+        letters, lengths = join_pairs(pairs)
+        output = _memory.output if len(letters) <= _USUAL_LETTERS else Output(len(pairs), len(letters))
+        size = self._align_pairs(letters, lengths, len(pairs), self._settings, output.results, output.cigars)
+        if size < 0:
+            raise ValueError(_BAD_LETTER)
+        return output.alignments(len(pairs), size)
+
+    def one(self, target: str, query: str) -> Alignment:
+        """A batch of one would take longer in Python than a short pair takes in C."""
+        if len(target) + len(query) > _USUAL_LETTERS:
+            return self.batch([(target, query)])[0]
+        letters, output = "".join((target, query)).encode("ascii"), _memory.output
+        size = self._align_pair(letters, len(target), len(query), self._settings, output.results)
+        if size < 0:
+            raise ValueError(_BAD_LETTER)
+        score, reverse, matches, edits, bridged, decisions = _RESULT_LAYOUT.unpack_from(output.memory)
+        cigar = output.memory[_RESULT_LAYOUT.size : size].decode()
+        return tuple.__new__(Alignment, (cigar, score, "+-"[reverse], matches, edits, bridged, decisions))

@@ -62,7 +62,7 @@ class Mapper:
     def __init__(self, model_sources: Table[str, str], reference: "Reference", scoring: Scoring, xdrop: int) -> None:
         check_settings(scoring, xdrop)
         self._reference = reference
-        self._map_reads = mapping_library.load(model_sources).map_reads
+        self._map_reads = mapping_library.LIBRARY.load(model_sources).map_reads
         self._settings = reference.as_c(), scoring_bytes(scoring), int(xdrop)
 
     def map_reads(self, reads: Sequence[str]) -> list[list[Mapping]]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .alignment import Alignment
-from .binding import Output, Pair, check_pairs, join_pairs, load_binding, settings_bytes
+from .binding import LIBRARY, Output, Pair, check_pairs, join_pairs, settings_bytes
 from .families import DEFAULT_FAMILY, Family
 from .method import Method
 from .scoring import DEFAULT_SCORING, Scoring
@@ -123,4 +123,4 @@ def shape_only_model(family: Family) -> dict[str, str]:
 
 @functools.cache
 def _library(family: Family) -> ctypes.CDLL:
-    return load_binding(shape_only_model(family))
+    return LIBRARY.load(shape_only_model(family))

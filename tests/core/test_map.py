@@ -188,7 +188,7 @@ def test_any_read_policy_and_scoring_give_valid_mappings(count):
     numbers = [n for array in reference.arrays.values() for n in (array.size, *array.ravel().tolist())]
     lines = [" ".join(map(str, [*numbers, *reference.scalars.values()]))]
     lines += [f"{policy},{scoring},{xdrop} {read}" for policy, scoring, xdrop, read in cases]
-    sources = mapping_library.sources(models.load("default").sources)
+    sources = mapping_library.LIBRARY.sources(models.load("default").sources)
     sources |= {
         "mapping.inc": sources.pop("mapping.c"),
         "driver.c": Path(__file__).with_name("map_driver.c").read_text(),

@@ -82,6 +82,6 @@ def test_mappings_are_the_same(processor):
     reference = aligner.reference
     numbers = [n for array in reference.arrays.values() for n in (array.size, *array.flat)]
     lines = [" ".join(map(str, [*numbers, *reference.scalars.values()])), *(f"m,{DEFAULT},400 {r}" for r in reads)]
-    sources = mapping_library.sources(aligner.model.sources)
+    sources = mapping_library.LIBRARY.sources(aligner.model.sources)
     sources["mapping.inc"] = sources.pop("mapping.c")
     assert run_on(processor, sources, "map_driver.c", lines) == [" ".join(map(str, row)) for row in here]

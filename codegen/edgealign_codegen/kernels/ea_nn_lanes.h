@@ -7,6 +7,7 @@
 typedef int32_t nn_ints __attribute__((vector_size(4 * NN_LANES)));
 typedef uint32_t nn_words __attribute__((vector_size(4 * NN_LANES)));
 typedef float nn_floats __attribute__((vector_size(4 * NN_LANES)));
+typedef int16_t nn_shorts __attribute__((vector_size(16)));
 
 #if NN_LANES == 16 || defined(__AVXVNNI__)
 #define NN_UNSIGNED_DOT 1
@@ -36,6 +37,7 @@ NN_INLINE nn_ints nn_broadcast(const void *from)
  * nn_times        the product of such a byte and a signed byte, in each lane
  * nn_widen_half   the low or high half of the uint16_t in a vector
  * nn_store_bytes  lanes from 0 up, as one byte each and capped at 255
+ * nn_store_shorts sixteen of them, as one byte each from 0 to 255
  * nn_largest      the largest lane
  * NN_JOIN_<bits>  a vector of that width, from its low and high halves
  * NN_MAX, NN_MIN  give their second argument if it is NaN
@@ -89,6 +91,11 @@ NN_INLINE void nn_store_bytes(uint8_t *to, nn_ints lanes)
     __builtin_memcpy(to, &word, sizeof word);
 }
 
+NN_INLINE void nn_store_shorts(uint8_t *to, nn_shorts low, nn_shorts high)
+{
+    vst1q_u8(to, vqmovun_high_s16(vqmovun_s16(low), high));
+}
+
 NN_INLINE int32_t nn_largest(nn_ints lanes)
 {
     return vmaxvq_s32(lanes);
@@ -100,6 +107,11 @@ NN_INLINE int32_t nn_largest(nn_ints lanes)
 
 #define NN_JOIN_256(low, high) _mm256_set_m128i((__m128i)(high), (__m128i)(low))
 #define NN_JOIN_512(low, high) _mm512_inserti32x8(_mm512_castsi256_si512((__m256i)(low)), (__m256i)(high), 1)
+
+NN_INLINE void nn_store_shorts(uint8_t *to, nn_shorts low, nn_shorts high)
+{
+    _mm_storeu_si128((void *)to, _mm_packus_epi16((__m128i)low, (__m128i)high));
+}
 
 NN_INLINE int32_t nn_largest_256(__m256i lanes)
 {

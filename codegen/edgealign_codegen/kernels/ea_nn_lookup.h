@@ -152,6 +152,26 @@ NN_DEFINE_SUM(512, NN_JOIN_512, nn_sum_256)
 #define nn_sum_lanes nn_sum_128
 #endif
 
+#if NN_INTEGER
+/* Sixteen outputs at a time, which never widen. */
+NN_INLINE void nn_lookup_in_shorts(const nn_layer *layer, const uint8_t *input, uint8_t *output)
+{
+    NN_UNROLL(32)
+    for (int index = 0; index < nn_outputs(layer); index += 16) {
+        nn_shorts halves[2];
+        NN_UNROLL(2)
+        for (int half = 0; half < 2; half++) {
+            const int at = index + 8 * half;
+            const nn_sum *bias = layer->bias + at % layer->filters;
+            const nn_shorts biases = {(int16_t)bias[0], (int16_t)bias[1], (int16_t)bias[2], (int16_t)bias[3],
+                                      (int16_t)bias[4], (int16_t)bias[5], (int16_t)bias[6], (int16_t)bias[7]};
+            halves[half] = at < nn_outputs(layer) ? ((nn_shorts)nn_sum_128(layer, input, at) + biases) >> layer->shared_shift : biases;
+        }
+        nn_store_shorts(output + index, halves[0], halves[1]);
+    }
+}
+#endif
+
 /* Vectors run on from one position into the next, so the layer's arrays repeat until they fill whole blocks. */
 NN_INLINE void nn_lookup_lanes(const nn_layer *layer, const uint8_t *input, void *output)
 {
@@ -174,6 +194,12 @@ NN_INLINE void nn_lookup_lanes(const nn_layer *layer, const uint8_t *input, void
 
 NN_INLINE void nn_lookup(const nn_layer *layer, const uint8_t *input, void *output)
 {
+#if NN_LANES && NN_INTEGER
+    if (layer->filters % 4 == 0 && layer->short_finish) {
+        nn_lookup_in_shorts(layer, input, output);
+        return;
+    }
+#endif
 #if NN_LANES
     if (layer->filters % 4 == 0) {
         nn_lookup_lanes(layer, input, output);

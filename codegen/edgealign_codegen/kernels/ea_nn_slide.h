@@ -55,10 +55,11 @@ NN_INLINE nn_slide nn_keep_rows(const nn_layer *layer, nn_slide input, nn_value 
     return slide;
 }
 
-/* Those above the kept rows, and then those below. */
-NN_INLINE nn_rows nn_new_rows(const nn_layer *layer, nn_slide slide, int side)
+/* The next run of rows, from `from` on, that is not kept. */
+NN_INLINE nn_rows nn_new_rows(const nn_layer *layer, nn_slide slide, int from)
 {
-    const nn_rows rows = {side ? slide.kept.end : 0, side ? layer->rows.count : slide.kept.first};
+    const int first = from == slide.kept.first ? slide.kept.end : from;
+    const nn_rows rows = {first, first < slide.kept.first ? slide.kept.first : layer->rows.count};
     return rows;
 }
 

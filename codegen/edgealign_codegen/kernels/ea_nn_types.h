@@ -125,6 +125,8 @@ typedef struct nn_layer {
     bool in_fours;        /* SMLAD takes four positions at a time. */
     bool slides;          /* It may be asked for only some rows. */
     bool narrow_tables;   /* Entries, and their sums, are uint16_t. */
+    bool short_finish;    /* So are a lookup's sums with their bias, but for the sign, and none reaches `high`. */
+    int short_groups;     /* The products of this many groups of inputs can be added up in 16 bits. */
     bool is_last;         /* Writes nn_sum, not nn_value, and no more than `room` of them. */
     bool tight_input;     /* It is the caller's, so no vector may be read across its end. */
     int room;

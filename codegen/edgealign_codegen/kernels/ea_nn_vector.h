@@ -81,9 +81,50 @@ NN_INLINE void nn_multiply_group(const nn_layer *layer, nn_window input, int gro
         sums[v] = nn_accumulate(layer, sums[v], inputs, nn_load_weights(layer, group, first, v));
 }
 
+#if NN_INTEGER && NN_LANES == 8 && !NN_UNSIGNED_DOT
+#define NN_SHORT_SUMS 1
+
+/* Without VNNI, widening a product costs as much as making it. So runs of them are added up first. */
+NN_INLINE void nn_dense_tile_in_shorts(const nn_layer *layer, nn_window input, void *output, int index, int first, int count)
+{
+    const int vectors = (count + NN_LANES - 1) / NN_LANES, groups = nn_groups(layer);
+    nn_sums sums[NN_TILE / NN_LANES];
+    __asm__("" : "+r"(input.start)); /* Loading the last layer's values is quicker than picking them out of registers. */
+    NN_UNROLL(4)
+    for (int v = 0; v < vectors; v++)
+        sums[v] = nn_first_sums(layer, first + v * NN_LANES);
+    NN_UNROLL(16)
+    for (int run = 0; run < groups; run += layer->short_groups) {
+        __m256i shorts[NN_TILE / NN_LANES] = {0};
+        NN_UNROLL(8)
+        for (int step = 0; step < layer->short_groups; step++) {
+            const int wanted = run + step < groups ? vectors : 0;
+            NN_UNROLL(4)
+            for (int v = 0; v < wanted; v++) {
+                const __m256i inputs = (__m256i)nn_broadcast(input.start + (run + step) * NN_DEPTH);
+                shorts[v] = _mm256_add_epi16(shorts[v], _mm256_maddubs_epi16(inputs, (__m256i)nn_load_weights(layer, run + step, first, v)));
+                __asm__ volatile("" : "+x"(shorts[v])); /* As in nn_dot. */
+            }
+        }
+        NN_UNROLL(4)
+        for (int v = 0; v < vectors; v++)
+            sums[v] += (nn_ints)_mm256_madd_epi16(shorts[v], _mm256_set1_epi16(1));
+    }
+    NN_UNROLL(4)
+    for (int v = 0; v < vectors; v++)
+        nn_put_lanes(layer, output, index + first + v * NN_LANES, first + v * NN_LANES, sums[v]);
+}
+#endif
+
 /* Up to NN_TILE filters. Where they fill few vectors, groups of inputs take turns among several sets of sums. */
 NN_INLINE void nn_dense_tile(const nn_layer *layer, nn_window input, void *output, int index, int first, int count)
 {
+#ifdef NN_SHORT_SUMS
+    if (layer->short_groups && layer->seven_bit_input) {
+        nn_dense_tile_in_shorts(layer, input, output, index, first, count);
+        return;
+    }
+#endif
     const int vectors = (count + NN_LANES - 1) / NN_LANES, groups = nn_groups(layer);
     const int sets = nn_smaller(NN_CHAINS / vectors, (groups + 1) / 2), whole = groups - groups % sets;
     nn_sums sums[NN_CHAINS];

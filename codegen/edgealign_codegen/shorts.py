@@ -1,0 +1,43 @@
+"""Proves where integer sums fit 16 bits, of which a vector holds twice as many."""
+
+import numpy as np
+
+from .ir import Array, Conv, Graph, Lookup, Rescale
+
+_SHORT_MAX = 2**15 - 1
+_MOST_GROUPS = 8
+
+
+def finishes_in_shorts(op: Lookup) -> bool:
+    """Whether a lookup's sums need only their bias, one shift and a cut at zero."""
+    finish = op.finish
+    if not isinstance(finish, Rescale) or op.tables.itemsize != 2:
+        return False
+    plain = (finish.multiplier == 1).all() and not np.ptp(finish.shift) and finish.shift[0] < 16 and finish.low == 0
+    fits = op.bias.min() >= -_SHORT_MAX and (_largest_sums(op) - np.minimum(op.bias, 0)).max() <= _SHORT_MAX
+    return bool(plain and fits and (_largest_sums(op) >> finish.shift).max() <= finish.high <= 255)
+
+
+def short_groups(graph: Graph, op: Conv) -> int:
+    """Over how many groups of four inputs a dense layer can add up its products, a sum for each pair of a group."""
+    source = op.inputs[0]
+    if not graph.integer or op.window.channels != graph.tensors[source].size or op.window.padded:
+        return 0
+    products = op.weights.astype(np.int64) * _largest_values(graph, source)[:, None]
+    for groups in range(_MOST_GROUPS, 1, -1):
+        runs = np.pad(products, ((0, -len(products) % (4 * groups)), (0, 0))).reshape(-1, groups, 2, 2, op.channels)
+        if max(np.maximum(sign * runs, 0).sum(axis=(1, 3)).max() for sign in (1, -1)) <= _SHORT_MAX:
+            return groups
+    return 0
+
+
+def _largest_sums(op: Lookup) -> Array:
+    return np.asarray(op.tables.max(axis=1).sum(axis=0, dtype=np.int64) + op.bias)
+
+
+def _largest_values(graph: Graph, tensor: str) -> Array:
+    """For each element. A lookup's tables tell exactly, and it is often far below the clamp."""
+    first, size = graph.ops[0], graph.tensors[tensor].size
+    if first.output != tensor or not isinstance(first, Lookup) or not isinstance(finish := first.finish, Rescale):
+        return np.full(size, graph.largest(tensor))
+    return np.resize(np.clip(_largest_sums(first) * finish.multiplier >> finish.shift, finish.low, finish.high), size)
