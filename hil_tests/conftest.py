@@ -55,8 +55,9 @@ def variant(options):
 @pytest.fixture(scope="session")
 def build(pytestconfig, board_name):
     """Makes the image that the twin runs for a model."""
-    chosen = variant(pytestconfig.option)
-    if chosen:
+    if board_name == "pynq":
+        pytest.skip("the PYNQ has no twin")
+    if chosen := variant(pytestconfig.option):
         return partial(arty.build_for_twin, **chosen)
     return importlib.import_module(f"edgealign.boards.{board_name}").build
 
@@ -80,20 +81,20 @@ def reference(reference_file):
 
 
 @pytest.fixture(scope="session")
-def port(pytestconfig, board_name, build, model, reference):
+def port(request, board_name, model, reference):
     """Where the board or its twin waits, for tests to connect to in turn. A twin holds the reference."""
-    options = pytestconfig.option
+    options = request.config.option
     with ExitStack() as running:
         try:
             choices = options.port, options.twin or bool(variant(options)), options.require_hardware
             is_twin = board_name != "pynq" and choose_port(description.load(board_name), *choices) is None
-            image = build(model, reference=reference) if is_twin else None
+            image = request.getfixturevalue("build")(model, reference=reference) if is_twin else None
             board = running.enter_context(
                 connect(board_name, model, options.port, options.twin, options.require_hardware, image)
             )
         except EdgeAlignError as error:
             pytest.exit(str(error), returncode=1)
-        pytestconfig.stash[RAN_ON] = f"ran on {board.title}: {board.reality}"
+        request.config.stash[RAN_ON] = f"ran on {board.title}: {board.reality}"
         board.channel.close()
         yield board.channel.path
 

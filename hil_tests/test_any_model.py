@@ -5,11 +5,10 @@ import json
 import any_models
 import numpy as np
 import pytest
-from click.testing import CliRunner
+from command_line import run
 
 from edgealign import models
 from edgealign.boards.connect import connect
-from edgealign.cli import main
 from edgealign.verify.layers import verify_layers
 
 
@@ -39,8 +38,7 @@ def test_a_wrong_weight_fails_and_its_layer_is_named(pytestconfig, board_name, b
     model = models.load_any(path, precision, inputs=inputs)
     command = ["verify", "--model", path, "--precision", precision, "--inputs", inputs, "--board", board_name, "--json"]
     good, bad = (
-        CliRunner().invoke(main, [*map(str, command), "--firmware", str(build(each))], catch_exceptions=False)
-        for each in (model, any_models.with_a_wrong_weight(model, "second"))
+        run(*command, "--firmware", build(each)) for each in (model, any_models.with_a_wrong_weight(model, "second"))
     )
     assert (good.exit_code, bad.exit_code) == (0, 1), good.output + bad.output
     report = json.loads(bad.stdout)

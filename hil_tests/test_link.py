@@ -16,7 +16,8 @@ from edgealign.link.messages import Kind
 def test_the_greeting_describes_the_board(dut, board_name, model):
     greeting = dut.greeting
     assert (greeting.board, greeting.model_hash, greeting.integer) == (board_name, model.hash, True)
-    assert greeting.clock_hz == description.load(board_name).clock_hz
+    counter = "native" if board_name == "pynq" else board_name  # The PYNQ's counts the Arm's time, not the fabric's.
+    assert greeting.clock_hz == description.load(counter).clock_hz
     assert greeting.max_length >= 250_000_000
 
 

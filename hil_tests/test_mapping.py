@@ -2,14 +2,13 @@ import json
 import random
 
 import pytest
-from click.testing import CliRunner
+from command_line import run
 from hil_reference import REPEAT, fasta
 from link.corrupt import with_a_damaged_index, with_one_wrong_weight
 from pairs import mutate, random_bases
 
 from edgealign import Aligner
 from edgealign.boards.connect import connect
-from edgealign.cli import main
 from edgealign.errors import BoardError
 from edgealign.native import reverse_complement
 from edgealign.reference import Reference
@@ -42,10 +41,6 @@ def reads_file(genome, tmp_path_factory):
     path = tmp_path_factory.mktemp("mapping") / "reads.fa"
     path.write_text(fasta(reads))
     return path
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 @pytest.mark.parametrize("strand", "+-")

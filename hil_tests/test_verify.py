@@ -2,11 +2,10 @@ import json
 import random
 
 import pytest
-from click.testing import CliRunner
+from command_line import run
 from link.corrupt import with_one_wrong_weight
 from pairs import mutate, random_bases
 
-from edgealign.cli import main
 from edgealign.native import reverse_complement
 
 
@@ -20,10 +19,6 @@ def pairs_file(tmp_path_factory):
             query = mutate(rng, reverse_complement(target) if number == 2 else target, rate)
             fasta.write(f">target{number}\n{target}\n>query{number}\n{query}\n")
     return str(path)
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 def test_the_board_chooses_as_keras_does(board_name, port, pairs_file):

@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from .resources import ASSETS
 @dataclass(frozen=True)
 class Tool:
     purpose: str
-    program: str
     debian: tuple[str, ...] = ()
     conda: str | None = None
     """A conda-forge package and version, for what Debian lacks. It goes in the user's data folder."""
@@ -37,24 +36,18 @@ class Tool:
 
 
 TOOLS = {
-    "cc": Tool("compiles the aligner for this computer", "cc", ("gcc", "libc6-dev"), library="libc.a"),
+    "cc": Tool("compiles the aligner for this computer", ("gcc", "libc6-dev"), library="libc.a"),
     "arm-none-eabi-gcc": Tool(
-        "builds the STM32 firmware",
-        "arm-none-eabi-gcc",
-        ("gcc-arm-none-eabi", "libnewlib-arm-none-eabi"),
-        library="libc.a",
+        "builds the STM32 firmware", ("gcc-arm-none-eabi", "libnewlib-arm-none-eabi"), library="libc.a"
     ),
-    "openocd": Tool("programs the STM32", "openocd", ("openocd",)),
-    "renode": Tool("runs the STM32's twin", "renode", conda="renode-cli 1.16.*"),
-    "riscv64-unknown-elf-gcc": Tool(
-        "builds the Arty's firmware", "riscv64-unknown-elf-gcc", ("gcc-riscv64-unknown-elf",)
-    ),
-    "verilator": Tool("makes the Arty's twin", "verilator", conda="verilator 5.052.*"),
-    "g++": Tool("compiles the Arty's twin", "g++", ("g++",)),
-    "make": Tool("builds the Arty's firmware and twin", "make", ("make",)),
+    "openocd": Tool("programs the STM32", ("openocd",)),
+    "renode": Tool("runs the STM32's twin", conda="renode-cli 1.16.*"),
+    "riscv64-unknown-elf-gcc": Tool("builds the Arty's firmware", ("gcc-riscv64-unknown-elf",)),
+    "verilator": Tool("makes the Arty's twin", conda="verilator 5.052.*"),
+    "g++": Tool("compiles the Arty's twin", ("g++",)),
+    "make": Tool("builds the Arty's firmware and twin", ("make",)),
     "microblazeel-elf-gcc": Tool(
         "builds classic MicroBlaze firmware",
-        "microblazeel-elf-gcc",
         (
             *("binutils-source", "gcc-12-source", "xz-utils", "g++", "make", "flex", "bison", "m4"),
             *("libgmp-dev", "libmpfr-dev", "libmpc-dev"),
@@ -63,30 +56,27 @@ TOOLS = {
         on_request=True,
         script="boards/arty/classic_compiler.sh",
     ),
-    "qemu-system-microblazeel": Tool(
-        "runs classic MicroBlaze firmware", "qemu-system-microblazeel", ("qemu-system-misc",), on_request=True
-    ),
-    "clang": Tool("builds the firmware with libFuzzer", "clang", ("clang", "libclang-rt-dev"), on_request=True),
-    "openFPGALoader": Tool("programs the Arty", "openFPGALoader", ("openfpgaloader",)),
-    "tclsh": Tool("runs the scripts for AMD's tools", "tclsh", ("tcl",), for_tests=True),
-    "iverilog": Tool("simulates Verilog for cocotb", "iverilog", conda="iverilog 13.*", for_tests=True),
-    "yosys": Tool("maps the accelerator to the FPGA", "yosys", conda="yosys 0.69.*", for_tests=True),
-    "samtools": Tool("checks SAM output", "samtools", ("samtools",), for_tests=True),
+    "qemu-system-microblazeel": Tool("runs classic MicroBlaze firmware", ("qemu-system-misc",), on_request=True),
+    "clang": Tool("builds the firmware with libFuzzer", ("clang", "libclang-rt-dev"), on_request=True),
+    "openFPGALoader": Tool("programs the Arty", ("openfpgaloader",)),
+    "tclsh": Tool("runs the scripts for AMD's tools", ("tcl",), for_tests=True),
+    "iverilog": Tool("simulates Verilog for cocotb", conda="iverilog 13.*", for_tests=True),
+    "yosys": Tool("maps the accelerator to the FPGA", conda="yosys 0.69.*", for_tests=True),
+    "samtools": Tool("checks SAM output", ("samtools",), for_tests=True),
     "aarch64-linux-gnu-gcc": Tool(
         "builds the NEON kernels",
-        "aarch64-linux-gnu-gcc",
         ("gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross"),
         library="libc.a",
         for_tests=True,
     ),
-    "qemu-aarch64": Tool("runs the Arm kernels", "qemu-aarch64", ("qemu-user",), for_tests=True),
+    "qemu-aarch64": Tool("runs the Arm kernels", ("qemu-user",), for_tests=True),
 }
 
 
 def find(name: str) -> Path | None:
     """The tool's program. Our own copy comes before the PATH's, since its version is the tested one."""
     tool = TOOLS[name]
-    program = shutil.which(tool.program, path=conda_prefix(name) / "bin") or shutil.which(tool.program)
+    program = shutil.which(name, path=_own_folder(name) / "bin") or shutil.which(name)
     if program and tool.library:
         asked = subprocess.run([program, f"-print-file-name={tool.library}"], capture_output=True, text=True)
         if sys.platform == "linux" and not Path(asked.stdout.strip()).is_absolute():
@@ -105,7 +95,23 @@ def require(name: str) -> Path:
     )
 
 
-def conda_prefix(name: str) -> Path:
+def run(
+    command: Sequence[str | Path], folder: Path | None = None, environment: Mapping[str, str] | None = None
+) -> "subprocess.CompletedProcess[str]":
+    """With no input, and with all that it prints in `stdout`."""
+    return subprocess.run(
+        command,
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+
+
+def _own_folder(name: str) -> Path:
     return platformdirs.user_data_path("edgealign") / "tools" / name
 
 
@@ -118,7 +124,7 @@ def install(names: Iterable[str]) -> None:
         _apt_get(["install", "--yes", "--no-install-recommends", *packages])
     for name, tool in wanted.items():
         if tool.conda:
-            _install_from_conda_forge(tool.conda, conda_prefix(name))
+            _install_from_conda_forge(tool.conda, _own_folder(name))
         if tool.script:
             _build_from_source(name, ASSETS / tool.script)
 
@@ -135,9 +141,9 @@ def _apt_get(arguments: Sequence[str]) -> None:
 def _build_from_source(name: str, script: Path) -> None:
     print(f"Building {name}. It takes about ten minutes.", file=sys.stderr)
     try:
-        subprocess.run(["sh", script, conda_prefix(name)], stdin=subprocess.DEVNULL, check=True)
+        subprocess.run(["sh", script, _own_folder(name)], stdin=subprocess.DEVNULL, check=True)
     except BaseException as error:
-        shutil.rmtree(conda_prefix(name), ignore_errors=True)
+        shutil.rmtree(_own_folder(name), ignore_errors=True)
         if not isinstance(error, subprocess.CalledProcessError):
             raise
         raise EdgeAlignError(f"{name} could not be built. It needs Debian's {' '.join(TOOLS[name].debian)}.") from None

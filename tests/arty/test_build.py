@@ -7,17 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 from arty.probing import build_edited, noisy_pair
-from click.testing import CliRunner
+from command_line import run
 
 from edgealign.boards import arty, description, elf
-from edgealign.cli import main
 from edgealign.errors import EdgeAlignError, InputError
 
 ARTY = description.load("arty")
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 def with_ballast(model, constant_bytes, variable_bytes):

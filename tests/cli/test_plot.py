@@ -94,6 +94,11 @@ def test_unusable_paf_is_explained_and_the_old_picture_kept(edgealign, content, 
     assert Path("old.png").read_text() == "old"
 
 
+def test_a_folder_in_place_of_the_paf_is_named(edgealign):
+    Path("results").mkdir()
+    assert "results: Is a directory" in edgealign("plot", "results", "-o", "a.png").error
+
+
 def test_an_input_is_never_overwritten(edgealign):
     Path("in.svg").write_text(PAF)
     assert "destroy an input" in edgealign("plot", "in.svg", "-o", "./in.svg").error

@@ -7,19 +7,14 @@ import any_models
 import numpy as np
 import pytest
 from any_models import keras, layers
-from click.testing import CliRunner
+from command_line import run
 from link.stack import Stack, bytes_in
 
 from edgealign import models
 from edgealign.boards import arty, native, stm32
 from edgealign.boards.connect import connect
-from edgealign.cli import main
 from edgealign.errors import BoardError
 from edgealign.verify.layers import verify_layers
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 @pytest.fixture(scope="module")

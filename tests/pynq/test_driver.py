@@ -13,13 +13,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from amd_stand_ins import install_stand_ins, remove_amd_tools
-from click.testing import CliRunner
+from command_line import run
 from pairs import mutate, random_bases
 
 from edgealign import Aligner, native, stepping
 from edgealign.boards import firmware, pynq
 from edgealign.boards.connect import connect
-from edgealign.cli import main
 from edgealign.errors import BoardError, InputError
 from edgealign.reference import Reference
 
@@ -32,10 +31,6 @@ def noisy_pair(seed, length=600):
     rng = random.Random(seed)
     target = random_bases(rng, length)
     return target, mutate(rng, target, 0.1)
-
-
-def edgealign(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def write_pairs(pairs):
@@ -79,9 +74,9 @@ def test_each_decision_is_one_call_with_the_walkers_dot_plot(model, network, ove
 def test_align_gives_the_hosts_results_here_and_over_ssh(overlay, home, host):
     target, query = noisy_pair(2, 3000)
     file = write_pairs([(target, query), (target, native.reverse_complement(query)), ("ACGT", "ACGT")])
-    result = edgealign("align", file, "--board", "pynq", "--port", f"{host}{overlay}", "-o", "board.paf")
+    result = run("align", file, "--board", "pynq", "--port", f"{host}{overlay}", "-o", "board.paf")
     assert f"Aligning on the simulated overlay in {host}{overlay}: simulated." in result.output
-    edgealign("align", file, "-o", "host.paf")
+    run("align", file, "-o", "host.paf")
     assert Path("board.paf").read_text() == Path("host.paf").read_text() != ""
     assert (home / "host").exists() == bool(host)
     wait_until_gone(home)
@@ -89,7 +84,7 @@ def test_align_gives_the_hosts_results_here_and_over_ssh(overlay, home, host):
 
 def test_verify_holds_the_fabric_to_keras(overlay):
     file = write_pairs(map(noisy_pair, range(3)))
-    result = edgealign("verify", file, "--board", "pynq", "--port", f"pynq:{overlay}", "--json")
+    result = run("verify", file, "--board", "pynq", "--port", f"pynq:{overlay}", "--json")
     report = json.loads(result.stdout)
     assert (report["passed"], report["simulated"], report["pairs"], report["board"]) == (True, True, 3, "pynq")
     assert report["decisions"] > 100
@@ -153,14 +148,14 @@ def test_flash_installs_the_overlay_and_spares_other_folders(home, tmp_path, mon
         return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
     for _ in range(2):
-        result = edgealign("flash", "pynq", "--accel", "rtl", "--port", "root@pynq:")
+        result = run("flash", "pynq", "--accel", "rtl", "--port", "root@pynq:")
         assert f"Installed the overlay in root@pynq:{folder}" in result.output
         assert contents(folder) == contents(built)
         (folder / "firmware/of_an_older_release.c").touch()
     assert (home / "host").read_text() == "root@pynq\n"
 
     before = contents(home)
-    assert "It holds other files" in edgealign("flash", "pynq", "--accel", "rtl", "--port", home).output
+    assert "It holds other files" in run("flash", "pynq", "--accel", "rtl", "--port", home).output
     assert contents(home) == before
 
 
@@ -171,3 +166,11 @@ def test_an_overlay_with_a_reference_maps_as_the_host_does(model, overlay):
     Path("project/overlay/firmware/ea_held_reference.h").replace(overlay / "firmware/ea_held_reference.h")
     with Aligner(reference=reference, board="pynq", port=str(overlay)) as on_board:
         assert on_board.map(read) == Aligner(reference=reference).map(read) != []
+
+
+def test_hil_tests_run_on_it_and_skip_what_needs_a_twin(overlay):
+    suite = Path(__file__).parents[2] / "hil_tests"
+    options = ["--board", "pynq", f"--port={overlay}", "-k", "greeting or one_wrong_weight", "-p", "no:cacheprovider"]
+    done = subprocess.run([sys.executable, "-m", "pytest", suite, *options], capture_output=True, text=True)
+    assert "1 passed, 1 skipped" in done.stdout, done.stdout
+    assert "ran on the simulated overlay" in done.stdout

@@ -1,19 +1,14 @@
-"""`edgealign doctor`, and what the distribution carries."""
+"""`edgealign doctor`."""
 
 import subprocess
 import sys
-import zipfile
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from edgealign import tools
-from edgealign.boards import firmware
 from edgealign.cli import main
 from edgealign.errors import EdgeAlignError
-
-ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -73,18 +68,13 @@ def test_a_user_installs_only_what_is_missing_through_sudo(add_program, monkeypa
     assert "update` failed" in doctor("--install", "samtools").output
 
 
-@pytest.mark.parametrize("route", [["--wheel"], []], ids=["from the checkout", "from the sdist"])
-def test_the_wheel_carries_the_assets_and_only_our_names(route, tmp_path):
-    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, *route, ROOT], check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        carried = {name: wheel.read(name) for name in wheel.namelist()}
-    assert all(name.startswith("edgealign") for name in carried)
+def test_the_advice_installs_a_tool_that_was_asked_for_by_name(add_program):
+    add_program("apt-get", "exit 1")
+    assert "Run `edgealign doctor --install clang`." in doctor("clang").output
 
-    folders = {
-        name: f"edgealign/assets/{name}" for name in ("core", "firmware_stm32", "microblaze", "boards", "models")
-    }
-    folders |= {"codegen/edgealign_codegen": "edgealign_codegen", "host/edgealign": "edgealign"}
-    for source, installed in folders.items():
-        files = firmware.files_under(ROOT / source)
-        assert files
-        assert [name for name, content in files.items() if carried.get(f"{installed}/{name}") != content] == []
+
+def test_a_bad_baud_rate_does_not_break_the_help(monkeypatch):
+    monkeypatch.setenv("EDGEALIGN_BAUD", "fast")
+    done = subprocess.run([sys.executable, "-m", "edgealign", "--help"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert 'EDGEALIGN_BAUD is "fast"' in doctor().output

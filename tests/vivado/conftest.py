@@ -2,9 +2,7 @@
 
 import pytest
 from amd_stand_ins import install_stand_ins, remove_amd_tools
-from click.testing import CliRunner
-
-from edgealign.cli import main
+from command_line import run
 
 
 @pytest.fixture(autouse=True)
@@ -22,4 +20,4 @@ def stand_ins(tmp_path, monkeypatch):
 
 @pytest.fixture
 def edgealign():
-    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    return run

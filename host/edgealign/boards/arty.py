@@ -39,7 +39,7 @@ def build_for_twin(
 ) -> Path:
     """The board's own image, except for classic MicroBlaze: QEMU has other addresses and no accelerator."""
     if cpu == "classic":
-        return _build(model, cpu, False, arty_qemu.MEMORY_MAP, reference)
+        return _build(model, cpu, False, arty_qemu.memory_map(), reference)
     return build(model, cpu, accelerated, reference)
 
 

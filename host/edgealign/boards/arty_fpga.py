@@ -1,7 +1,6 @@
 """The Arty A7's FPGA: the Vivado project of its system, and its programming through openFPGALoader."""
 
 import re
-import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,15 +65,8 @@ def flash(bitstream: Path, serial_number: str | None, persist: bool) -> None:
 
 
 def _load(arguments: list[str]) -> str:
-    done = subprocess.run(
-        [tools.require("openFPGALoader"), *arguments],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    )
+    done = tools.run([tools.require("openFPGALoader"), *arguments])
     if done.returncode:
         said = done.stdout.strip()
-        raise BoardError(f"openFPGALoader did not program the board (see docs/fpga.md). It said:\n{said}")
+        raise BoardError(f"openFPGALoader did not program the board (see docs/boards.md). It said:\n{said}")
     return done.stdout

@@ -3,19 +3,14 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from edgealign import tools
-from edgealign.boards import description, elf, terminal
+from edgealign.boards import Twin, description, elf, terminal
 from edgealign.boards.description import Region
 from edgealign.errors import BoardError, InputError
 
-MEMORY_MAP = {
-    "memory": Region(0x9000_0000, description.load("arty").memory_map["memory"].bytes),
-    "uart": Region(0x8400_0000, 0x1_0000),
-    "timer": Region(0x83C0_0000, 0x1_0000),
-}
+_TITLE = "classic MicroBlaze firmware in QEMU, without the accelerator; a tick is an instruction, not a cycle"
 
 _OPTIONS = (
     *("-machine", "petalogix-s3adsp1800", "-nodefaults", "-nic", "none", "-display", "none"),
@@ -27,18 +22,17 @@ _OPTIONS = (
 _UNTIL_INPUT_CLOSES = ("sh", "-c", '"$@" <&1 & exec >&-; read -r _; kill -KILL $!', "sh")
 
 
-@dataclass(frozen=True)
-class Emulation:
-    port: str
-    title: str = "classic MicroBlaze firmware in QEMU, without the accelerator; a tick is an instruction, not a cycle"
-
-    def instructions(self) -> None:
-        return None
+def memory_map() -> dict[str, Region]:
+    return {
+        "memory": Region(0x9000_0000, description.load("arty").memory_map["memory"].bytes),
+        "uart": Region(0x8400_0000, 0x1_0000),
+        "timer": Region(0x83C0_0000, 0x1_0000),
+    }
 
 
 @contextmanager
-def run(image: elf.Image) -> Iterator[Emulation]:
-    if image.address != MEMORY_MAP["memory"].base:
+def run(image: elf.Image) -> Iterator[Twin]:
+    if image.address != memory_map()["memory"].base:
         raise InputError(
             f"{image.path} is for classic MicroBlaze at the board's addresses, which no twin has. "
             "`--cpu classic` in place of `--firmware` builds it for QEMU."
@@ -47,7 +41,7 @@ def run(image: elf.Image) -> Iterator[Emulation]:
     with tempfile.TemporaryFile() as errors:
         try:
             with terminal.behind([*command, image.path.absolute()], errors) as port:
-                yield Emulation(port)
+                yield Twin(port, _TITLE)
         except BoardError as error:
             errors.seek(0)
             said = errors.read().decode(errors="replace").strip()

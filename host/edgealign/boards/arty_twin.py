@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from edgealign.boards import description, elf, firmware, terminal, verilator
+from edgealign.boards import Twin, description, elf, firmware, terminal, verilator
 from edgealign.errors import BoardError, InputError
 from edgealign.resources import ASSETS
 
@@ -25,14 +25,9 @@ _BOARD = ASSETS / "boards" / "arty"
 
 
 @dataclass(frozen=True)
-class Simulation:
-    port: str
-    title: str
+class Simulation(Twin):
     image: elf.Image
     profile: IO[bytes]
-
-    def instructions(self) -> None:
-        return None
 
     def cycles_by_address(self) -> dict[int, int]:
         """What each instruction has taken so far, its stalls and the loops that wait for the host included."""

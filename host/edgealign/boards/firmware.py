@@ -95,16 +95,7 @@ def run_builder(
     failure: str, command: Sequence[str | Path], folder: Path, environment: Mapping[str, str] | None = None
 ) -> str:
     """What `command` printed. If it fails, the error gives that after the words of `failure`."""
-    done = subprocess.run(
-        command,
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    )
+    done = tools.run(command, folder, environment)
     if done.returncode:
         overflows = [line[line.index("region") :] for line in done.stdout.splitlines() if "' overflowed by " in line]
         if overflows:

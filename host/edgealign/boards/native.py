@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,15 +14,6 @@ if TYPE_CHECKING:
     from edgealign.reference import Reference
 
 
-@dataclass(frozen=True)
-class _Process:
-    port: str
-    title: str = "firmware built for this computer"
-
-    def instructions(self) -> None:
-        return None
-
-
 def build(model: AnyModel, flags: Sequence[str] = (), reference: "Reference | None" = None) -> Path:
     core = held_reference.core_sources(model, reference, "native")
     return build_program({**core, **c_sources("boards/native"), **model.sources}, flags)
@@ -32,4 +22,4 @@ def build(model: AnyModel, flags: Sequence[str] = (), reference: "Reference | No
 @contextmanager
 def twin(image: Path) -> Iterator[Twin]:
     with terminal.behind([image.absolute()]) as port:
-        yield _Process(port)
+        yield Twin(port, "firmware built for this computer")

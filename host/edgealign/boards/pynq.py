@@ -5,19 +5,17 @@ PYNQ's own Python is too old for edgealign, so serve.py is a process apart, whet
 
 import io
 import json
-import os
 import shlex
 import shutil
 import subprocess
 import sys
 import tarfile
 import threading
-import tty
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from edgealign.boards import description, firmware, held_reference, vivado
+from edgealign.boards import description, firmware, held_reference, terminal, vivado
 from edgealign.boards.connect import Board
 from edgealign.errors import BoardError, InputError
 from edgealign.link.channel import Channel, Patience
@@ -128,10 +126,7 @@ def connect(
 
 def _serve(place: Place, held: ExitStack) -> tuple[str, bool]:
     """The firmware's port, and whether it found a real FPGA. It exits when the port closes, however this ends."""
-    board_side, host_side = os.openpty()
-    held.callback(os.close, host_side)
-    with os.fdopen(board_side):
-        tty.setraw(host_side)
+    with terminal.opened(held) as (board_side, port):
         script = """
             [ -f "$1/serve.py" ] || { echo 'There is no overlay. `edgealign flash pynq` installs one.' >&2; exit 1; }
             cd -- "$1" && exec python3 serve.py
@@ -147,7 +142,7 @@ def _serve(place: Place, held: ExitStack) -> tuple[str, bool]:
     for line in process.stderr:
         if line.startswith(_READY):
             threading.Thread(target=_pass_on, args=[process.stderr], daemon=True).start()
-            return os.ttyname(host_side), line.split()[-1] == "hardware"
+            return port, line.split()[-1] == "hardware"
         said.append(line)
     process.stderr.close()
     raise BoardError(f"{place}: the overlay did not start. {''.join(said).strip()}")

@@ -1,8 +1,6 @@
 """The STM32F746G-DISCO: its firmware, its twin in Renode, and its programming through OpenOCD."""
 
 import os
-import subprocess
-import tty
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -10,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgealign import tools
-from edgealign.boards import description, firmware, held_reference, renode
+from edgealign.boards import Twin, description, firmware, held_reference, renode, terminal
 from edgealign.errors import BoardError, InputError
 from edgealign.models import AnyModel
 from edgealign.resources import ASSETS
@@ -54,10 +52,8 @@ def check_baud(baud: int) -> None:
 
 
 @dataclass(frozen=True)
-class Emulation:
-    port: str
+class Emulation(Twin):
     monitor: renode.Monitor
-    title: str = "the firmware image in Renode"
 
     def instructions(self) -> int:
         return self.monitor.number("line Instructions")
@@ -80,10 +76,7 @@ def powered_off_twin(image: Path) -> Iterator[Emulation]:
     if content[:6] != b"\x7fELF\x01\x01" or content[18:20] != b"\x28\x00":
         raise InputError(f"{image} is not an ELF image for the STM32. `edgealign build stm32` makes one.")
     with ExitStack() as stack:
-        board_side, host_side = os.openpty()
-        stack.callback(os.close, host_side)  # Held open so that hosts can come and go.
-        with os.fdopen(board_side):
-            tty.setraw(host_side)
+        with terminal.opened(stack) as (board_side, port):
             files = {"twin.repl": board["twin.repl"], firmware.IMAGE: content}
             monitor = stack.enter_context(renode.start(files, [board_side]))
         monitor.load_peripherals({name: source for name, source in board.items() if name.endswith(".cs")})
@@ -93,20 +86,12 @@ def powered_off_twin(image: Path) -> Iterator[Emulation]:
         monitor.tell('emulation SetGlobalQuantum "0.01"')  # One processor has nothing to keep in step with.
         monitor.tell("emulation SetGlobalAdvanceImmediately true")  # line.cs does the waiting.
         monitor.tell(f"line Attach {board_side}")
-        yield Emulation(os.ttyname(host_side), monitor)
+        yield Emulation(port, "the firmware image in Renode", monitor)
 
 
 def flash(image: Path, serial_number: str | None) -> None:
     """Programs the board whose ST-LINK has this serial number, with the script that lies beside `image`."""
-    done = subprocess.run(
-        [tools.require("openocd"), "-f", "flash.cfg"],
-        cwd=image.parent,
-        env={**os.environ, **({"STLINK_SERIAL": serial_number} if serial_number else {})},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    )
+    environment = {**os.environ, **({"STLINK_SERIAL": serial_number} if serial_number else {})}
+    done = tools.run([tools.require("openocd"), "-f", "flash.cfg"], image.parent, environment)
     if done.returncode:
         raise BoardError(f"OpenOCD did not program the board (see docs/boards.md). It said:\n{done.stdout.strip()}")

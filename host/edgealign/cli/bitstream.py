@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
-from ..boards import arty_fpga, description, held_reference, pynq, vivado
+from ..boards import arty_fpga, held_reference, pynq, vivado
 from ..errors import InputError
-from .build import Contents, baud_option, contents_options, cpu_option, reference_option, report_engine
+from .build import baud_option, cpu_option, output_option, report_baud, report_engine
+from .contents import Contents, contents_options, reference_option
+from .options import refuse_options
 
 accel_option = click.option(
     "--accel",
@@ -16,22 +17,7 @@ accel_option = click.option(
     default="hls",
     help="The accelerator: the Vitis HLS kernel, the Verilog, or none, for the Arty's processor to run the model.",
 )
-output_option = click.option(
-    "-o",
-    "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    show_default="build/BOARD/vivado",
-    help="Where the Vivado project and the bitstream go.",
-)
-
-
-def refuse_options(names: set[str], reason: str) -> None:
-    """Fails if the command line gave one of these, rather than ignore it."""
-    context = click.get_current_context()
-    for option in context.command.params:
-        if option.name in names and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:
-            raise InputError(f"{'/'.join(option.opts[-1:] + option.secondary_opts)} does not apply {reason}. Drop it.")
+project_option = output_option("build/BOARD/vivado", "the Vivado project and the bitstream")
 
 
 def build_bitstream(
@@ -58,8 +44,7 @@ def build_bitstream(
         report_engine(model, accel != "none")
     folder = output or Path("build", board, "vivado")
     click.echo(vivado.build(project, folder, click.echo))
-    if baud not in (None, description.load(board).baud):
-        click.echo(f"To talk to a board that runs this bitstream, set {description.BAUD_VARIABLE}={baud}.")
+    report_baud(board, baud)
     return project, folder
 
 
@@ -70,7 +55,7 @@ def build_bitstream(
 @accel_option
 @cpu_option
 @baud_option
-@output_option
+@project_option
 def bitstream(
     board: str,
     reference: str | None,

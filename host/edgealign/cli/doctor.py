@@ -32,21 +32,26 @@ def doctor(names: tuple[str, ...], install: bool, tests: bool, quiet: bool) -> N
 
     for name, program in found.items():
         tool = tools.TOOLS[name]
-        click.echo(f"{'ok' if program else 'MISSING':8} {name:24} {tool.purpose:39} {program or tool.source}")
+        _show("ok" if program else "MISSING", name, tool.purpose, program or tool.source)
     for name in () if names else vivado.COMMANDS:
         command = vivado.find(name)
         where = command[0] if command else "not on the PATH: see docs/fpga.md"
-        click.echo(f"{'ok' if command else 'optional':8} {name:22} {'builds bitstreams':39} {where}")
+        _show("ok" if command else "optional", name, "builds bitstreams", where)
     for board in map(description.load, description.names()):
         if board.usb_id:
             ports = ", ".join(_describe_port(port.device) for port in board.attached())
-            click.echo(f"{'board':8} {board.name:24} {board.title:39} {ports or 'not attached: its twin is used'}")
+            _show("board", board.name, board.title, ports or "not attached: its twin is used")
 
     if missing:
-        way_out = f"Run `edgealign doctor --install{' --tests' * tests}`."
+        which = missing if names else ["--tests"] * tests
+        way_out = f"Run `{' '.join(['edgealign doctor --install', *which])}`."
         if not shutil.which("apt-get"):
             way_out = "This system has no apt: install its equivalents of the packages above."
         raise EdgeAlignError(f"missing: {', '.join(missing)}. {way_out}")
+
+
+def _show(state: str, name: str, purpose: str, where: object) -> None:
+    click.echo(f"{state:8} {name:24} {purpose:39} {where}")
 
 
 def _describe_port(device: str) -> str:

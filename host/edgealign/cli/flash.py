@@ -7,8 +7,10 @@ import click
 
 from ..boards import arty_fpga, description, pynq, stm32
 from ..errors import BoardError
-from .bitstream import accel_option, build_bitstream, output_option, refuse_options
-from .build import Contents, baud_option, build_and_report, contents_options, cpu_option, reference_option
+from .bitstream import accel_option, build_bitstream, project_option
+from .build import baud_option, build_stm32, cpu_option
+from .contents import Contents, contents_options, reference_option
+from .options import refuse_options
 
 if TYPE_CHECKING:
     from serial.tools.list_ports_common import ListPortInfo
@@ -28,7 +30,7 @@ _SOCKETS = {"stm32": "ST-LINK USB socket", "arty": "micro-USB socket"}
 )
 @accel_option
 @cpu_option
-@output_option
+@project_option
 @click.option(
     "--bitstream",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
@@ -56,7 +58,7 @@ def flash(
     if board == "stm32":
         refuse_options({"accel", "cpu", "output", "bitstream", "persist"}, "to the STM32")
         chosen = _choose(description.load(board), port)
-        stm32.flash(build_and_report(board, contents, baud, reference), chosen.serial_number)
+        stm32.flash(build_stm32(contents, baud, reference), chosen.serial_number)
         done = f"Programmed the board on {chosen.device}"
     elif board == "arty":
         if bitstream:

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from ..boards import description
+from ..errors import InputError
 from ..scoring import DEFAULT_SCORING, Scoring
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -41,3 +43,11 @@ def board_option(**settings: Any) -> Callable[[_Command], _Command]:
 
 def board(command: _Command) -> _Command:
     return board_option()(command)
+
+
+def refuse_options(names: set[str], reason: str) -> None:
+    """Fails if the command line gave one of these, rather than ignore it."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:
+            raise InputError(f"{'/'.join(option.opts[-1:] + option.secondary_opts)} does not apply {reason}. Drop it.")

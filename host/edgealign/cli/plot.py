@@ -11,6 +11,7 @@ from .. import models
 from ..errors import InputError
 from ..formats import open_output, read_pairs
 from ..formats.paf import read_paf
+from ..formats.unpacking import label_of
 from ..scoring import Scoring
 from . import options
 
@@ -83,7 +84,7 @@ def _dotplot(path: str, wanted: _Wanted) -> "Figure":
         _MOST_ALIGNMENTS, (record for record, _ in zip(chosen, seen, strict=False)), key=lambda record: record.columns
     )
     if not records:
-        raise InputError(f"{'standard input' if path == '-' else path}: there is no alignment{wanted} to draw.")
+        raise InputError(f"{label_of(path)}: there is no alignment{wanted} to draw.")
     if (total := next(seen)) > len(records):
         click.echo(f"Drawing the longest {len(records):,} of {total:,} alignments.", err=True)
     from ..plots.dotplot import draw_dotplot

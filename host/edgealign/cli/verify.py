@@ -1,31 +1,55 @@
-"""`edgealign verify`"""
+"""`edgealign verify`."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 from click.core import ParameterSource
 
+from .. import models
+from ..boards import arty, held_reference
 from ..errors import InputError
+from ..formats import SequenceFile, read_pairs
 from ..mapping import DEFAULT_XDROP, check_settings
 from ..method import Method
 from ..scoring import Scoring
 from ..verify import MAX_ERROR, MIN_AGREEMENT
 from . import options
-from .bitstream import refuse_options
-from .build import Contents, accelerator_option, array_file, contents_options, cpu_option
+from .build import accelerator_option, cpu_option
+from .contents import Contents, array_file, contents_options
+from .options import refuse_options
 
 if TYPE_CHECKING:
     from ..boards.connect import Board
-    from ..models import AnyModel
     from ..reference import Reference
     from ..verify.layer_report import LayerReport
     from ..verify.report import Report
 
-_Connector = Callable[["AnyModel", "Reference | None"], "Board"]
+
+class _Setup(NamedTuple):
+    """The options that every kind of check shares."""
+
+    board: str
+    port: str | None
+    twin: bool
+    require_hardware: bool
+    firmware: Path | None
+    variant: dict[str, Any]
+    contents: Contents
+    limit: int | None
+
+    def aligner(self) -> models.Model:
+        return models.load(self.contents.model, self.contents.precision or "int8")
+
+    def connect(self, model: models.AnyModel, reference: "Reference | None" = None) -> "Board":
+        from ..boards.connect import connect
+
+        image = arty.build_for_twin(model, reference=reference, **self.variant) if self.variant else self.firmware
+        return connect(self.board, model, self.port, self.twin, self.require_hardware, image, reference=reference)
 
 
 @click.command(short_help="Check a board's alignments, or any model on it, against Keras in float32.")
@@ -96,30 +120,28 @@ def verify(
     inputs unless --calibration is given. The exit status is 0 only if the board passes.
     --cpu and --no-accelerator choose another build for the twin.
     """
-    from ..boards import arty
-    from ..boards.connect import connect
-
     variant = arty.variant(board, cpu, accelerated)
     if variant and (firmware or port or require_hardware):
         raise InputError("--cpu and --no-accelerator choose a build for the twin. Drop them for a board or an image.")
 
-    def connector(model: "AnyModel", held: "Reference | None") -> "Board":
-        image = arty.build_for_twin(model, reference=held, **variant) if variant else firmware
-        return connect(board, model, port, twin, require_hardware, image, reference=held)
-
+    setup = _Setup(board, port, twin, require_hardware, firmware, variant, Contents(**fields), limit)
     report: Report | LayerReport
     if inputs and not target:
         refuse_options({"mapping", "xdrop", "scoring", "skip", "bridge"}, "with --inputs")
         asked = click.get_current_context().get_parameter_source("min_agreement") is ParameterSource.COMMANDLINE
-        report = _on_inputs(connector, Contents(**fields), inputs, limit, max_error, min_agreement if asked else 0.0)
+        report = _on_inputs(setup, inputs, max_error, min_agreement if asked else 0.0)
     elif target and not inputs:
         refuse_options({"calibration", "steps", "max_error"}, "without --inputs")
         if xdrop is not None and not mapping:
             raise InputError("--xdrop applies only to mapping. Add --map, or drop it.")
-        if mapping and not (skip and bridge):
+        if not mapping:
+            report = _on_pairs(setup, target, query, scoring, Method(skip, bridge), min_agreement)
+        elif not (skip and bridge):
             raise InputError("--no-skip and --no-bridge change only global alignment. Drop them, or --map.")
-        how = (DEFAULT_XDROP if xdrop is None else xdrop) if mapping else Method(skip, bridge)
-        report = _on_sequences(connector, Contents(**fields), board, target, query, how, scoring, limit, min_agreement)
+        elif query is None or target == query == "-":
+            raise InputError("--map takes two files: the reference, and then the reads.")
+        else:
+            report = _on_reads(setup, target, query, scoring, DEFAULT_XDROP if xdrop is None else xdrop, min_agreement)
     else:
         raise click.UsageError("Give either sequences, as TARGET [QUERY], or a model's inputs, as --inputs X.npy.")
     click.echo(json.dumps(report.as_json(), indent=2) if as_json else report.as_text())
@@ -127,60 +149,47 @@ def verify(
         raise SystemExit(1)
 
 
-def _on_sequences(
-    connector: _Connector,
-    contents: Contents,
-    board: str,
-    target: str,
-    query: str | None,
-    how: Method | int,
-    scoring: Scoring,
-    limit: int | None,
-    min_agreement: float,
+def _on_pairs(
+    setup: _Setup, targets: str, queries: str | None, scoring: Scoring, method: Method, min_agreement: float
 ) -> "Report":
-    """`how` is the method of aligning, or the X-drop of mapping."""
-    from tqdm import tqdm
-
-    from .. import models
-    from ..boards import held_reference
-    from ..formats import SequenceFile, read_pairs
     from ..verify import check
 
-    if isinstance(how, Method):
-        pairs, held = islice(read_pairs(target, query), limit), None
-    elif query is None or target == query == "-":
-        raise InputError("--map takes two files: the reference, and then the reads.")
-    else:
-        check_settings(scoring, how)
-        reads, held = islice(SequenceFile(query), limit), held_reference.read(target, board)
-    with (
-        connector(models.load(contents.model, contents.precision or "int8"), held) as connected,
-        tqdm(total=limit, unit=" pairs" if held is None else " reads", disable=None, leave=False) as progress,
-    ):
-        if isinstance(how, Method):
-            return check.verify(connected, pairs, scoring, min_agreement, progress.update, how)
-        return check.verify_mapping(connected, reads, scoring, how, min_agreement, progress.update)
+    pairs = islice(read_pairs(targets, queries), setup.limit)
+    with setup.connect(setup.aligner()) as board, _progress(setup.limit, "pairs") as advance:
+        return check.verify(board, pairs, scoring, min_agreement, advance, method)
 
 
-def _on_inputs(
-    connector: _Connector, contents: Contents, path: Path, limit: int | None, max_error: float, min_agreement: float
-) -> "LayerReport":
-    from tqdm import tqdm
+def _on_reads(
+    setup: _Setup, reference: str, reads: str, scoring: Scoring, xdrop: int, min_agreement: float
+) -> "Report":
+    from ..verify import check
 
+    check_settings(scoring, xdrop)
+    held = held_reference.read(reference, setup.board)
+    with setup.connect(setup.aligner(), held) as board, _progress(setup.limit, "reads") as advance:
+        records = islice(SequenceFile(reads), setup.limit)
+        return check.verify_mapping(board, records, scoring, xdrop, min_agreement, advance)
+
+
+def _on_inputs(setup: _Setup, path: Path, max_error: float, min_agreement: float) -> "LayerReport":
     from edgealign_codegen.loading import load_array
 
-    from .. import models
     from ..verify import layers
 
     inputs = load_array(path)
-    model = models.load_any(*contents, inputs=path)
-    inputs = inputs[:limit] if inputs.ndim else inputs
+    model = models.load_any(*setup.contents, inputs=path)
+    inputs = inputs[: setup.limit] if inputs.ndim else inputs
     try:
         layers.check_inputs(model.graph, inputs)  # Before a twin is built.
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    with (
-        connector(model, None) as connected,
-        tqdm(total=len(inputs), unit=" inputs", disable=None, leave=False) as progress,
-    ):
-        return layers.verify_layers(connected, inputs, max_error, min_agreement, progress.update)
+    with setup.connect(model) as board, _progress(len(inputs), "inputs") as advance:
+        return layers.verify_layers(board, inputs, max_error, min_agreement, advance)
+
+
+@contextmanager
+def _progress(total: int | None, unit: str) -> Iterator[Callable[[], object]]:
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=f" {unit}", disable=None, leave=False) as bar:
+        yield bar.update

@@ -1,14 +1,13 @@
 """Reads PAF, whichever aligner wrote it."""
 
 import io
-import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import InputError
 from .reading import PathName
-from .unpacking import unpacked
+from .unpacking import label_of, open_raw, unpacked
 
 _COLUMNS = 12
 _NUMBERS = (1, 2, 3, 6, 7, 8, 9, 10)
@@ -37,7 +36,7 @@ class PafRecord(NamedTuple):
 
 def read_paf(path: PathName) -> Iterator[PafRecord]:
     """Plain or compressed; "-" is standard input. Lines for unmapped reads are left out."""
-    label = "standard input" if path == "-" else os.fspath(path)
+    label = label_of(path)
     for number, line in enumerate(_lines(path, label), 1):
         fields = line.strip().split("\t")
         if fields == [""] or (line.startswith("#") and not _is_record(fields)):
@@ -50,7 +49,7 @@ def read_paf(path: PathName) -> Iterator[PafRecord]:
 
 
 def _lines(path: PathName, label: str) -> Iterator[str]:
-    with os.fdopen(os.dup(0) if path == "-" else os.open(path, os.O_RDONLY), "rb") as raw:
+    with open_raw(path) as raw:
         try:
             yield from io.TextIOWrapper(unpacked(raw), encoding="utf-8-sig", errors="backslashreplace")
         except Exception as error:  # Each decompressor has error classes of its own.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TextIO
 
 from ..errors import InputError
 from ..native import MAX_LENGTH, first_bad_letter
-from .unpacking import unpacked
+from .unpacking import label_of, open_raw, unpacked
 
 PathName = str | os.PathLike[str]
 _Entry = tuple[str, str, str | None]
@@ -50,14 +50,14 @@ class SequenceFile:
 
     def __init__(self, path: PathName) -> None:
         self.path = os.fspath(path)
-        self.label = "standard input" if self.path == "-" else self.path
+        self.label = label_of(self.path)
         self.count = 0
         """Records read so far."""
         self._size = 0
         self._most_bytes = _BYTES_A_BASE * MAX_LENGTH
         self._metered_count = self._metered_bytes = 0
         self._descriptor: int | None = None
-        self._records = self._read()
+        self._records = itertools.starmap(self._next_record, self._entries())
 
     def __iter__(self) -> Iterator[Record]:
         return self._records
@@ -83,9 +83,6 @@ class SequenceFile:
             return None
         return self.count * self._size // max(os.lseek(self._descriptor, 0, os.SEEK_CUR), 1)
 
-    def _read(self) -> Iterator[Record]:
-        return itertools.starmap(self._next_record, self._entries())
-
     def _next_record(self, title: str, sequence: str, quality: str | None) -> Record:
         self.count += 1
         name = title.split(None, 1)[0] if title else f"unnamed_{self.count}"
@@ -109,9 +106,8 @@ class SequenceFile:
 
     def _entries(self) -> Iterator[_Entry]:
         try:
-            # A bare descriptor has no name, so nothing can go by its suffix.
-            self._descriptor = os.dup(0) if self.path == "-" else os.open(self.path, os.O_RDONLY)
-            with os.fdopen(self._descriptor, "rb") as raw, unpacked(raw) as data:
+            with open_raw(self.path) as raw, unpacked(raw) as data:
+                self._descriptor = raw.fileno()
                 self._size = os.fstat(self._descriptor).st_size if raw.seekable() else 0
                 # Python reads lines quicker straight from a file.
                 source = data if data is raw and 0 < self._size <= MAX_LENGTH else _Metered(data, self._meter)

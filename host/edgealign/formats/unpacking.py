@@ -3,6 +3,7 @@
 import bz2
 import io
 import lzma
+import os
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
@@ -14,6 +15,20 @@ _LENIENTLY_READ: dict[bytes, Callable[[], _Decompressor]] = {
     b"BZh": bz2.BZ2Decompressor,
     b"\xfd7zXZ\0": lzma.LZMADecompressor,
 }
+
+
+def label_of(path: str | os.PathLike[str]) -> str:
+    return "standard input" if path == "-" else os.fspath(path)
+
+
+def open_raw(path: str | os.PathLike[str]) -> io.BufferedReader:
+    """A file, a pipe or standard input ("-"). A bare descriptor has no name, so nothing can go by its suffix."""
+    descriptor = os.dup(0) if path == "-" else os.open(path, os.O_RDONLY)
+    try:
+        return os.fdopen(descriptor, "rb")
+    except OSError as error:
+        os.close(descriptor)
+        raise OSError(error.errno, error.strerror, label_of(path)) from None
 
 
 def unpacked(raw: io.BufferedReader) -> BinaryIO:

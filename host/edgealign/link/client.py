@@ -4,9 +4,9 @@ import secrets
 import shlex
 import struct
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from edgealign import native
 from edgealign.alignment import Alignment
@@ -25,6 +25,8 @@ from edgealign.scoring import DEFAULT_SCORING, Scoring, ScoringLike
 if TYPE_CHECKING:
     from edgealign.reference import Reference
     from edgealign_codegen.ir import Array
+
+_Result = TypeVar("_Result")
 
 _ATTEMPTS_AT_A_JOB = 8
 _SECONDS_A_PRODUCT = 1e-4  # Enough for floats in software, on a processor that is itself simulated.
@@ -115,14 +117,11 @@ class Client:
             raise InputError(f"the model takes {self.greeting.input_bytes} bytes, but was given {len(packed_input)}.")
         seconds = self.channel.patience.stall + _SECONDS_A_PRODUCT * self.model.macs
         with self._turn():
-            for _ in range(_ATTEMPTS_AT_A_JOB):
-                if stops := Call(self.channel, self._next_tag(), packed_input, sizes, row, seconds).run():
-                    return stops
-                self._greet()  # It may have restarted with other firmware.
-        raise BoardError(
-            f"{self.channel.path}: the board lost this input {_ATTEMPTS_AT_A_JOB} times. It may be resetting: "
-            "check its power and the cable. Its watchdog also resets it if one layer takes over 5 s."
-        )
+            return self._insist(
+                lambda tag: Call(self.channel, tag, packed_input, sizes, row, seconds).run(),
+                "input",
+                " Its watchdog also resets it if one layer takes over 5 s.",
+            )
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -152,17 +151,17 @@ class Client:
         self._tag = (self._tag + 1) % 2**32
         return self._tag
 
-    def _ask(self, kind: Kind, body: bytes, answer: Kind, seconds: float) -> bytes:
-        """Repeats a request until it is answered."""
-        request = Message(kind, self._next_tag(), body)
+    def _hello(self) -> bytes:
+        """The body of the board's greeting."""
+        request, seconds = Message(Kind.HELLO, self._next_tag()), self.channel.patience.greeting
         deadline = self.channel.clock() + seconds
         while self.channel.clock() < deadline:
             self.channel.send([request])
-            reply = self.channel.receive(request.tag)
-            if reply and reply.kind == answer:
-                return reply.body
-            if reply and reply.kind == Kind.REFUSED:
-                raise MalformedError(f"a refusal of a valid {kind.name}")
+            match self.channel.receive(request.tag):
+                case Message(Kind.GREETING, _, body):
+                    return body
+                case Message(Kind.REFUSED):
+                    raise MalformedError("a refusal of a valid HELLO")
         raise BoardError(
             f"{self.channel.path}: no edgealign firmware answered in {seconds:g} s at {self.channel.baud:,} baud. "
             "If it was built for another rate, set EDGEALIGN_BAUD to that. "
@@ -171,7 +170,7 @@ class Client:
 
     def _greet(self) -> None:
         self._trusted = False
-        body = self._ask(Kind.HELLO, b"", Kind.GREETING, self.channel.patience.greeting)
+        body = self._hello()
         if body and body[0] != messages.VERSION:
             raise MalformedError(f"version {body[0]} of the protocol, and this is version {messages.VERSION}")
         self.greeting: Greeting = messages.read_greeting(body)
@@ -204,14 +203,23 @@ class Client:
         xdrop: int | None = None,
         method: Method = DEFAULT_METHOD,
     ) -> tuple[Job, Totals]:
+        def attempt(tag: int) -> tuple[Job, Totals] | None:
+            job = Job(self.channel, tag, *pair, scoring, reverse, xdrop, method)
+            totals = job.run(self.greeting.lead_blocks)
+            return (job, totals) if totals else None
+
+        job, totals = self._insist(attempt, "pair" if xdrop is None else "read")
+        self.cycles += max(0, totals.cycles - self._board_cycles)
+        self._board_cycles = totals.cycles
+        return job, totals
+
+    def _insist(self, attempt: Callable[[int], _Result | None], unit: str, advice: str = "") -> _Result:
+        """`attempt` takes a new tag, and gives None if the board has lost the work."""
         for _ in range(_ATTEMPTS_AT_A_JOB):
-            job = Job(self.channel, self._next_tag(), *pair, scoring, reverse, xdrop, method)
-            if totals := job.run(self.greeting.lead_blocks):
-                self.cycles += max(0, totals.cycles - self._board_cycles)
-                self._board_cycles = totals.cycles
-                return job, totals
+            if result := attempt(self._next_tag()):
+                return result
             self._greet()  # It may have restarted with other firmware.
         raise BoardError(
-            f"{self.channel.path}: the board lost this {job.unit} {_ATTEMPTS_AT_A_JOB} times. It may be resetting: "
-            "check its power and the cable."
+            f"{self.channel.path}: the board lost this {unit} {_ATTEMPTS_AT_A_JOB} times. It may be resetting: "
+            f"check its power and the cable.{advice}"
         )

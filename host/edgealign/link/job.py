@@ -62,11 +62,8 @@ class Job:
                     raise MalformedError("a refusal of a valid job")
             if (self._chunks, self._progress) != before:
                 advanced = clock()
-        raise BoardError(f"{self.channel.path}: the board is stuck in mid-{self.unit}. Reset it and check the cable.")
-
-    @property
-    def unit(self) -> str:
-        return "pair" if self.xdrop is None else "read"
+        unit = "pair" if self.xdrop is None else "read"
+        raise BoardError(f"{self.channel.path}: the board is stuck in mid-{unit}. Reset it and check the cable.")
 
     def _request(self) -> Message:
         if self.xdrop is not None:

@@ -8,17 +8,19 @@ from typing import TypeVar
 from edgealign.boards.connect import Board
 from edgealign.errors import InputError
 from edgealign.formats import Record
+from edgealign.formats.pairing import Pair
 from edgealign.mapping import DEFAULT_XDROP, Mapping
 from edgealign.method import DEFAULT_METHOD, Method
 from edgealign.models import Model
 from edgealign.scoring import DEFAULT_SCORING, Scoring
 from edgealign.verify import MIN_AGREEMENT
-from edgealign.verify.difference import Chooser, Replay, describe_mappings, describe_results, walk_pair
+from edgealign.verify.describing import describe_mappings, describe_results
+from edgealign.verify.difference import Chooser, Replay, walk_pair
 from edgealign.verify.mapper import Mapper
 from edgealign.verify.reference import Reference, Rule
 from edgealign.verify.report import Failure, Report
+from edgealign.verify.subject import subject_of
 
-Pair = tuple[Record, Record]
 _Result = TypeVar("_Result")
 
 # Keras takes about as long for one state as for hundreds, so pairs walk together; these limits bound the memory.
@@ -88,17 +90,8 @@ def _aligner_of(board: Board) -> Model:
 
 
 def _empty_report(board: Board, reference: Reference, min_agreement: float) -> Report:
-    return Report(
-        board=board.name,
-        ran_on=f"{board.title}: {board.reality}",
-        simulated=board.simulated,
-        model=board.model.name,
-        precision=board.model.precision,
-        rule=reference.rule,
-        min_agreement=min_agreement if reference.rule is Rule.QUANTISED else 1.0,
-        agreement=reference.agreement,
-        clock_hz=board.greeting.clock_hz,
-    )
+    least = min_agreement if reference.rule is Rule.QUANTISED else 1.0
+    return Report(**vars(subject_of(board)), min_agreement=least, agreement=reference.agreement)
 
 
 def _batches(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:

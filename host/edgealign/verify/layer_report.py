@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 
 from edgealign.tables import table
-from edgealign.verify.reference import Rule
+from edgealign.verify.subject import Subject
 from edgealign_codegen.ir import Array
 
 
@@ -70,16 +70,9 @@ class Layer:
 
 
 @dataclass
-class LayerReport:
-    board: str
-    ran_on: str
-    simulated: bool
-    model: str
-    precision: str
-    rule: Rule
+class LayerReport(Subject):
     max_error: float | None
     min_agreement: float
-    clock_hz: int
     counts_instructions: bool
     layers: list[Layer]
     inputs: int = 0
@@ -149,12 +142,12 @@ class LayerReport:
         for layer in self.layers:
             cost = self._cost_cells(layer.cost or 0) if self.shows_layers else ["", ""]
             mark = ["<- wrong"] if layer.fault and self.shows_layers else []
-            rows.append([layer.name, "x".join(map(str, layer.shape)), f"{layer.macs:,}", *layer.error.cells(), *cost])
-            rows[-1] += mark
+            shape = "x".join(map(str, layer.shape))
+            rows.append([layer.name, shape, f"{layer.macs:,}", *layer.error.cells(), *cost, *mark])
         macs = sum(layer.macs for layer in self.layers)
         rows.append(["whole, against Keras", "", f"{macs:,}", *self.error.cells(), *self._cost_cells(self.cost)])
         lines = [
-            f"Ran {self.model} in {self.precision} on {self.ran_on}.",
+            self.heading,
             f"Checked {self.inputs:,} inputs. Errors are against float32, and {unit} are for one input.",
             f"\n{table(*rows)}\n",
         ]

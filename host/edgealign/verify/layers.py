@@ -14,6 +14,7 @@ from edgealign.link.tensors import real, stored
 from edgealign.verify import MAX_ERROR, TOLERANCE
 from edgealign.verify.layer_report import Fault, Layer, LayerReport
 from edgealign.verify.reference import Rule
+from edgealign.verify.subject import subject_of
 from edgealign_codegen.convert import convert
 from edgealign_codegen.interpreter import as_float32, encode, run_op, trace
 from edgealign_codegen.ir import Array, Graph
@@ -46,15 +47,9 @@ def verify_layers(
     floats = convert(network, "float32", binary_input=graph.binary_input, steps=graph.input_shape[0])
     rule = Rule.of(model)
     report = LayerReport(
-        board=board.name,
-        ran_on=f"{board.title}: {board.reality}",
-        simulated=board.simulated,
-        model=model.name,
-        precision=model.precision,
-        rule=rule,
+        **vars(subject_of(board)),
         max_error=max_error if rule is Rule.QUANTISED else None,
         min_agreement=min_agreement if rule is Rule.QUANTISED else 0.0,
-        clock_hz=board.greeting.clock_hz,
         counts_instructions=board.simulated and description.load(board.name).twin_counts_instructions,
         layers=[Layer(op.name, graph.tensors[op.output].shape, op.macs) for op in graph.ops],
     )

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 
 from edgealign.verify.difference import Step
 from edgealign.verify.reference import Agreement, Rule
+from edgealign.verify.subject import Subject
 
 
 @dataclass(frozen=True)
@@ -16,16 +17,9 @@ class Failure:
 
 
 @dataclass
-class Report:
-    board: str
-    ran_on: str
-    simulated: bool
-    model: str
-    precision: str
-    rule: Rule
+class Report(Subject):
     min_agreement: float
     agreement: Agreement
-    clock_hz: int
     unit: str = "pair"
     """Or "read", which then takes the place of "pair" in the text and in the JSON's names."""
     records: int | None = None
@@ -70,7 +64,7 @@ class Report:
         mapped, units = self.unit == "read", f"{self.unit}s"
         compared = "Reads with records" if mapped else "Action lists"
         lines = [
-            f"Ran {self.model} in {self.precision} on {self.ran_on}.",
+            self.heading,
             f"Checked {self.pairs:,} {units}, {self.bases:,} query bases and {self.agreement.decisions:,} decisions.",
             self._cost(),
             f"{compared} that differ from {reference}: {self.mismatched_pairs:,}.",

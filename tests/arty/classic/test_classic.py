@@ -26,7 +26,7 @@ def test_the_image_for_the_board_links_and_has_its_vectors(model, accelerated):
 
 
 def test_the_string_functions(model):
-    image = build_edited(model, add_probes, "classic", memory_map=arty_qemu.MEMORY_MAP)
+    image = build_edited(model, add_probes, "classic", memory_map=arty_qemu.memory_map())
     with connect("arty", model, image=image) as board:
         assert ask(board, Probe.STRINGS)[0] == 0
 
