@@ -53,7 +53,7 @@ def test_float32_runs_on_the_processor():
 
 
 def test_instructions_take_the_cycles_that_the_manual_gives(board):
-    """docs/boards.md sets these beside MicroBlaze V's."""
+    """docs/firmware.md sets these beside MicroBlaze V's."""
     expected = {
         "add": 1,
         "load": 1,

@@ -1,6 +1,6 @@
 """The register writes that the image makes from reset, many of which the twin would accept wrong.
 
-docs/boards.md names the sources of the expected values.
+docs/firmware.md names the sources of the expected values.
 """
 
 import re
