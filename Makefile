@@ -1,4 +1,4 @@
-# make setup | demo | test | test-full | bench [SETS=folder]
+# make setup | demo | test | test-full | bench [SETS=folder] [SEED=1]
 # make stm32 [flash] [MODEL=file.keras] [REF=virus.fa] [PRECISION=float32] [BAUD=115200] [PORT=/dev/ttyACM0]
 # make stm32 | arty [flash] MODEL=any.keras [CALIBRATION=X.npy] [STEPS=100]
 # make arty [bitstream | flash] [MODEL=file.keras] [REF=...] [CPU=classic] [ACCEL=rtl|none] [BAUD=...] [PORT=...] [PERSIST=1]
@@ -16,6 +16,7 @@ export REF =
 export BAUD =
 export PORT =
 export SETS =
+export SEED =
 export RTL =
 export CPU = microblaze-v
 export ACCEL = hls
@@ -31,6 +32,7 @@ CONTENTS = --model "$$MODEL" $(ARITHMETIC) $(SHAPING) $${REF:+--reference "$$REF
 FIRMWARE = stm32 $(CONTENTS) $${BAUD:+--baud "$$BAUD"}
 ARTY_COMPILER = $(if $(filter classic,$(CPU)),microblazeel-elf-gcc,riscv64-unknown-elf-gcc)
 FPGA = $(CONTENTS) --accel "$$ACCEL" $${BAUD:+--baud "$$BAUD"}
+INPUTS = $${SETS:+--sets "$$SETS"} $${SEED:+--seed "$$SEED"}
 HIL = $(BIN)/pytest hil_tests --quiet -p no:cacheprovider --twin $(SELECT) --board
 EXAMPLE = examples/target.fa examples/query.fa
 
@@ -70,7 +72,12 @@ lint: .venv/installed-dev
 	$(BIN)/mypy bench firmware_stm32 boards/pynq_z2/serve.py hls_accel/bench
 
 bench: .venv/installed-dev
-	$(BIN)/python bench/aligners.py --model "$$MODEL" $(ARITHMETIC) $${SETS:+--sets "$$SETS"}
+	@$(NEED)
+	@$(NEED) minimap2
+	$(BIN)/python bench/aligners.py --model "$$MODEL" $(ARITHMETIC) $(INPUTS)
+	$(BIN)/python bench/mappers.py nanopore $${SEED:+--seed "$$SEED"}
+	$(BIN)/python bench/predict.py
+	$(BIN)/python bench/twins.py $(INPUTS)
 
 stm32: .venv/installed
 	@$(NEED) arm-none-eabi-gcc

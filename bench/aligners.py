@@ -2,21 +2,33 @@
 
 import json
 import math
+import os
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import click
 import edlib
 import parasail
 import pywfa
-from pair_sets import MATRIX, PARASAIL_GAPS, PairSet, simulated_sets, stored_sets
+from pair_sets import (
+    MATRIX,
+    PARASAIL_GAPS,
+    PairSet,
+    lengths_option,
+    seed_option,
+    sets_option,
+    simulated_sets,
+    stored_sets,
+)
 
 from edgealign import Aligner
 from edgealign.cli import options
@@ -26,6 +38,8 @@ Contender = Callable[[PairSet], list[str]]
 
 _RIVALS = ("edlib", "WFA2")
 _PARASAIL_CELLS = 500_000_000  # Its traceback keeps up to four bytes for each.
+_ONCE_SECONDS = 2  # A run this long is steady, and is not repeated.
+_SHORT_PAIR = ">target\nGATTACAGGC\n>query\nGATTCAGGC\n"
 _ROW = "{:<26}{:>12}{:>13}{:>9}{:>9}{:>13}"
 
 
@@ -40,12 +54,15 @@ class Row:
     ratio_to_faster_rival: float
 
 
+def run_command(aligner: Aligner, *files: str, text: str = "") -> str:
+    command = [sys.executable, "-m", "edgealign", "align", *files, "--threads", "1"]
+    command += ["--model", str(aligner.model.path), "--precision", aligner.model.precision]
+    return subprocess.run(command, input=text, check=True, capture_output=True, text=True).stdout
+
+
 def edgealign_contenders(aligner: Aligner) -> dict[str, Contender]:
     def command_line(pair_set: PairSet) -> list[str]:
-        command = [sys.executable, "-m", "edgealign", "align", *map(str, pair_set.files), "--threads", "1"]
-        command += ["--model", str(aligner.model.path), "--precision", aligner.model.precision]
-        paf = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-        return re.findall(r"\tcg:Z:(\S*)", paf)
+        return re.findall(r"\tcg:Z:(\S*)", run_command(aligner, *map(str, pair_set.files)))
 
     return {
         "edgealign align_many": lambda pair_set: [result.cigar for result in aligner.align_many(pair_set.pairs)],
@@ -100,14 +117,18 @@ def measure(pair_set: PairSet, aligner: Aligner, contenders: dict[str, Contender
     cigars = {}
     for _ in range(rounds):
         for name, run in contenders.items():
+            if _ONCE_SECONDS < seconds[name] < math.inf:
+                continue
             start = time.perf_counter()
             cigars[name] = run(pair_set)
             seconds[name] = min(seconds[name], time.perf_counter() - start)
     bridged = sum(result.bridged for result in aligner.align_many(pair_set.pairs)) / pair_set.query_bases
     rival_seconds = min(seconds[name] for name in contenders if name.startswith(_RIVALS))
+    scores = {name: pair_set.scores(found) for name, found in cigars.items()}
+    best_scores = pair_set.optimal_scores or list(map(max, *scores.values()))
     rows = []
     for name in contenders:
-        excess = pair_set.excess_costs(cigars[name])
+        excess = pair_set.excess_costs(scores[name], best_scores)
         share = bridged if name.startswith("edgealign") else None
         speed = pair_set.query_bases / seconds[name] / 1e6
         rows.append(
@@ -118,6 +139,8 @@ def measure(pair_set: PairSet, aligner: Aligner, contenders: dict[str, Contender
 
 def print_table(pair_set: PairSet, rows: list[Row]) -> None:
     click.echo(f"\n{pair_set.name}: {len(pair_set.pairs):,} pairs, {pair_set.query_bases:,} query bases")
+    if not pair_set.optimal_scores:
+        click.echo("The excess is over the best alignment that any of these found.")
     click.echo(_ROW.format("aligner", "mean excess", "worst excess", "bridged", "Mb/s", "x best rival"))
     for row in rows:
         bridged = "" if row.bridged_share is None else f"{row.bridged_share:.1%}"
@@ -127,21 +150,10 @@ def print_table(pair_set: PairSet, rows: list[Row]) -> None:
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
-@click.option(
-    "--sets",
-    "folder",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A set, or a folder of sets. Without it, pairs are simulated.",
-)
-@click.option(
-    "--length",
-    "lengths",
-    type=click.IntRange(10),
-    multiple=True,
-    default=[150, 1000, 10_000],
-    help="Of simulated pairs.",
-)
-@click.option("--bases", type=click.IntRange(1), default=100_000, help="In each simulated set.")
+@sets_option
+@lengths_option
+@seed_option
+@click.option("--bases", type=click.IntRange(1), default=600_000, help="In each simulated set.")
 @click.option("--rounds", type=click.IntRange(1), default=3, help="The best of them counts.")
 @click.option(
     "--parasail/--no-parasail", "with_parasail", default=True, help="It is exact, and takes most of the time."
@@ -152,6 +164,7 @@ def print_table(pair_set: PairSet, rows: list[Row]) -> None:
 def main(
     folder: Path | None,
     lengths: list[int],
+    seed: int,
     bases: int,
     rounds: int,
     with_parasail: bool,
@@ -159,23 +172,25 @@ def main(
     model: str,
     precision: str,
 ) -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or Python would compile edgealign at every start.
     aligner = Aligner(model, precision=precision)
     contenders = edgealign_contenders(aligner) | {"edlib": run_edlib}
     # Which mode is faster depends on the pairs.
     contenders |= {f"WFA2 {mode} memory": wfa_contender(mode) for mode in ("high", "medium")}
     all_rows: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch:
-        for pair_set in stored_sets(folder) if folder else simulated_sets(lengths, bases, Path(scratch)):
+        for pair_set in stored_sets(folder) if folder else simulated_sets(lengths, bases, seed, Path(scratch)):
             fits = all(len(target) * len(query) <= _PARASAIL_CELLS for target, query in pair_set.pairs)
             exact = {"parasail": run_parasail} if with_parasail and fits else {}
             rows = measure(pair_set, aligner, contenders | exact, rounds)
             all_rows += rows
             if not as_json:
                 print_table(pair_set, rows)
-    if not all_rows:
-        raise click.ClickException(f"{folder}: no sets. Each is a folder of target.fa.gz, query.fa.gz and optimal.tsv.")
     if as_json:
         click.echo(json.dumps([asdict(row) for row in all_rows], indent=2))
+    else:
+        start = min(timeit.repeat(partial(run_command, aligner, "-", text=_SHORT_PAIR), number=1, repeat=3 * rounds))
+        click.echo(f"\n`edgealign align` on one short pair: {start:.2f} s")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from statistics import mean
@@ -14,12 +16,13 @@ from statistics import mean
 import click
 import parasail
 import reads
-from pair_sets import MATRIX, PARASAIL_GAPS
+from pair_sets import MATRIX, PARASAIL_GAPS, lengths_option, seed_option
 
-from edgealign import Aligner
+from edgealign import Aligner, tools
 from edgealign.formats import SequenceFile
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_GENOME_BASES = 5_000_000
 _MAP = (sys.executable, "-m", "edgealign", "map", "--threads", "1")
 
 Command = Sequence[str | Path]
@@ -54,26 +57,37 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("reference", type=_FILE)
-@click.option("--bases", default=100_000_000)
-@click.option("--length", default=8000, help="The reads' mean.")
+@click.argument("reference", type=_FILE, required=False)
+@click.option("--bases", default=20_000_000, help="Of the reads of each length.")
+@lengths_option
+@seed_option
 @click.option("--xdrop", "xdrops", type=int, multiple=True, default=[400], help="Repeat it to compare.")
-@click.option("--minimap2/--no-minimap2", default=True)
-def nanopore(reference: Path, bases: int, length: int, xdrops: tuple[int, ...], minimap2: bool) -> None:
-    """Simulated reads of REFERENCE. A read is right if its primary record overlaps its true place and strand."""
-    with tempfile.NamedTemporaryFile("w", suffix=".fq") as file:
-        count = 0
-        for name, read in reads.simulate(list(SequenceFile(reference)), bases, length):
-            count += bool(file.write(f"@{count}.{name}\n{read}\n+\n{'5' * len(read)}\n"))
-        file.flush()
-        commands: dict[str, Command] = {f"X = {x}": [*_MAP, "--xdrop", str(x), reference, file.name] for x in xdrops}
-        if minimap2:
-            commands["minimap2"] = ["minimap2", "-t1", "-cx", "map-ont", reference, file.name]
+def nanopore(reference: Path | None, bases: int, lengths: list[int], seed: int, xdrops: tuple[int, ...]) -> None:
+    """Simulated reads of REFERENCE, or of a simulated genome.
+
+    A read is right if its primary record overlaps its true place and strand.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        if reference is None:
+            reference = Path(scratch, "genome.fa")
+            reference.write_text(f">genome\n{reads.genome(_GENOME_BASES, seed)}\n")
         _warm_up(reference)
-        for name, command in commands.items():
-            row, lines = _timed(name, command)
-            primaries = {line.partition("\t")[0]: line.partition(".")[2] for line in reversed(lines)}
-            click.echo(f"{row}  {sum(map(reads.is_placed_right, primaries.values())):,} of {count:,} reads right")
+        aligner, fastq = Aligner(reference=reference), Path(scratch, "reads.fq")
+        commands: dict[str, Command] = {f"X = {x}": [*_MAP, "--xdrop", str(x), reference, fastq] for x in xdrops}
+        commands["minimap2"] = [tools.require("minimap2"), "-t1", "-cx", "map-ont", reference, fastq]
+        for length in lengths:
+            names, sequences = zip(*reads.simulate(list(SequenceFile(reference)), bases, length, seed), strict=True)
+            with fastq.open("w") as file:
+                for number, (name, read) in enumerate(zip(names, sequences, strict=True)):
+                    file.write(f"@{number}.{name}\n{read}\n+\n{'5' * len(read)}\n")
+            click.echo(f"\n{len(names):,} reads of about {length:,} bases")
+            for threads in 1, 2:
+                seconds = timeit.timeit(partial(aligner.map_many, sequences, threads), number=1)
+                click.echo(f"{f'map_many({threads})':14}{seconds:8.2f} s, without indexing")
+            for name, command in commands.items():
+                row, lines = _timed(name, command)
+                primaries = {line.partition("\t")[0]: line.partition(".")[2] for line in reversed(lines)}
+                click.echo(f"{row}  {sum(map(reads.is_placed_right, primaries.values())):,} reads right")
 
 
 @main.command()
@@ -83,7 +97,7 @@ def genomes(reference: Path, query: Path) -> None:
     """How much of QUERY is aligned to REFERENCE. BLAST needs them uncompressed."""
     commands: dict[str, Command] = {
         "edgealign": [*_MAP, reference, query],
-        "minimap2": ["minimap2", "-t1", "-cx", "asm20", reference, query],
+        "minimap2": [tools.require("minimap2"), "-t1", "-cx", "asm20", reference, query],
         "megablast": ["blastn", "-subject", reference, "-query", query, "-outfmt", "6 qseqid qlen qstart qend"],
     }
     bases = sum(len(record.sequence) for record in SequenceFile(query))

@@ -2,10 +2,11 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
 import numpy as np
 import parasail
 
@@ -17,12 +18,27 @@ from edgealign_training.simulator import PROFILES, simulate_pair
 MATRIX = parasail.matrix_create("ACGT", SCORING.match, -SCORING.mismatch)
 PARASAIL_GAPS = (SCORING.gap_open + SCORING.gap_extend, SCORING.gap_extend)
 
+LENGTHS = (150, 2000, 30_000, 1_000_000)
+_MOST_CELLS = 2_000_000_000
+
+sets_option = click.option(
+    "--sets",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A set, or a folder of sets. Without it, pairs are simulated.",
+)
+lengths_option = click.option(
+    "--length", "lengths", type=click.IntRange(10), multiple=True, default=LENGTHS, help="Of simulated sequences."
+)
+seed_option = click.option("--seed", type=click.IntRange(0), default=2718, help="Another gives fresh sequences.")
+
 
 @dataclass(frozen=True)
 class PairSet:
     name: str
     pairs: list[tuple[str, str]]
-    optimal_scores: list[int]
+    optimal_scores: list[int] | None
+    """None where the exact programme would take too long."""
     files: list[Path]
     """The same pairs, for the command line."""
 
@@ -30,11 +46,14 @@ class PairSet:
     def query_bases(self) -> int:
         return sum(len(query) for _, query in self.pairs)
 
-    def excess_costs(self, cigars: list[str]) -> list[float]:
+    def scores(self, cigars: list[str]) -> list[int]:
+        return [rescore(*pair, cigar) for pair, cigar in zip(self.pairs, cigars, strict=True)]
+
+    def excess_costs(self, scores: list[int], best_scores: list[int]) -> list[float]:
         """A pair's cost is its two lengths less its score. The floor keeps near-identical pairs from dominating."""
         return [
-            (best - rescore(target, query, cigar)) / max(len(target) + len(query) - best, 100)
-            for (target, query), cigar, best in zip(self.pairs, cigars, self.optimal_scores, strict=True)
+            (best - score) / max(len(target) + len(query) - best, 100)
+            for (target, query), score, best in zip(self.pairs, scores, best_scores, strict=True)
         ]
 
 
@@ -58,7 +77,10 @@ def rescore(target: str, query: str, cigar: str) -> int:
 
 def stored_sets(folder: Path) -> Iterator[PairSet]:
     """Each set is a folder with target.fa.gz, query.fa.gz and, in optimal.tsv, a column "score"."""
-    for table in sorted(folder.glob("*/optimal.tsv")) or folder.glob("optimal.tsv"):
+    tables = sorted(folder.glob("*/optimal.tsv")) or list(folder.glob("optimal.tsv"))
+    if not tables:
+        raise click.ClickException(f"{folder}: no sets. Each is a folder of target.fa.gz, query.fa.gz and optimal.tsv.")
+    for table in tables:
         files = [table.with_name("target.fa.gz"), table.with_name("query.fa.gz")]
         pairs = [(target.sequence.upper(), query.sequence.upper()) for target, query in read_pairs(*files)]
         with table.open(encoding="utf-8") as lines:
@@ -66,13 +88,22 @@ def stored_sets(folder: Path) -> Iterator[PairSet]:
         yield PairSet(table.resolve().parent.name, pairs, scores, files)
 
 
-def simulated_sets(lengths: list[int], bases: int, scratch: Path) -> Iterator[PairSet]:
+def simulated_sets(lengths: Sequence[int], bases: int, seed: int, scratch: Path) -> Iterator[PairSet]:
     """About `bases` bases for each of the simulator's profiles at each length."""
-    rng = np.random.default_rng(2718)
     for profile in PROFILES:
         for length in lengths:
-            pairs = [simulate_pair(rng, length, PROFILES[profile]) for _ in range(max(bases // length, 1))]
-            scores = [parasail.nw_scan_32(query, target, *PARASAIL_GAPS, MATRIX).score for target, query in pairs]
+            pairs = simulated_pairs(profile, length, bases, seed)
             path = scratch / f"{profile}-{length}.fa"
             path.write_text("".join(f">t{i}\n{target}\n>q{i}\n{query}\n" for i, (target, query) in enumerate(pairs)))
-            yield PairSet(f"simulated {profile} {length}", pairs, scores, [path])
+            yield PairSet(f"simulated {profile} {length:,}", pairs, optimal_scores(pairs), [path])
+
+
+def simulated_pairs(profile: str, length: int, bases: int, seed: int) -> list[tuple[str, str]]:
+    rng = np.random.default_rng([seed, length, *profile.encode()])
+    return [simulate_pair(rng, length, PROFILES[profile]) for _ in range(max(bases // length, 1))]
+
+
+def optimal_scores(pairs: list[tuple[str, str]]) -> list[int] | None:
+    if any(len(target) * len(query) > _MOST_CELLS for target, query in pairs):
+        return None
+    return [parasail.nw_scan_32(query, target, *PARASAIL_GAPS, MATRIX).score for target, query in pairs]

@@ -15,9 +15,10 @@ from typing import Any
 import click
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from pair_sets import simulated_pairs
 from tflite_micro.python.tflite_micro import runtime as micro
 
-from edgealign import families, models
+from edgealign import Aligner, families, models
 from edgealign.calibration import typical_inputs
 from edgealign_codegen.compiler import build_library
 from edgealign_codegen.convert import convert
@@ -136,6 +137,19 @@ def measure(model: Any, inputs: Array, precision: str) -> dict[str, float]:
     return times | {"C": times["C"] / INPUTS}
 
 
+def while_aligning(name: str, precision: str) -> dict[str, float]:
+    """Microseconds for an action. An image that has only moved up costs less than a new one."""
+    times = {}
+    for profile in ("strains", "noisy_reads"):
+        pairs = simulated_pairs(profile, 500, 2000, seed=0)
+        for skip in (True, False):
+            align = partial(Aligner(name, precision=precision, skip=skip, bridge=skip).align_many, pairs)
+            seconds = min(timeit.repeat(align, timer=time.thread_time, number=1, repeat=3))
+            label = f"  {profile}, {'skipping' if skip else 'every base'}"
+            times[label] = seconds * 1e6 / sum(result.decisions for result in align())
+    return times
+
+
 @click.command(help=__doc__)
 @click.option("--labeller", "labeller_name", default="labeller", help="The labeller's name or .keras file.")
 @click.argument("names", nargs=-1, metavar="[NETWORK]...")
@@ -149,7 +163,7 @@ def main(labeller_name: str, names: tuple[str, ...]) -> None:
     }
     warnings.filterwarnings("ignore", "Layer .* will therefore destroy the mask")
     click.echo("Microseconds of processor time for one input, from Python. The last column is `decide`, from C.")
-    row = "{:12}{:10}{:>10}{:>10}{:>8}{:>10}{:>8}{:>10}".format
+    row = "{:27}{:10}{:>10}{:>10}{:>8}{:>10}{:>8}{:>10}".format
     click.echo(row("network", "precision", "edgealign", "LiteRT", "ratio", "Micro", "ratio", "in C"))
     gains: dict[str, list[float]] = {}
     for name in names or networks:
@@ -162,6 +176,11 @@ def main(labeller_name: str, names: tuple[str, ...]) -> None:
                 cells += [f"{times[peer]:.1f}", f"{times[peer] / ours:.1f}"] if peer in times else ["cannot", ""]
             click.echo(row(name, precision, f"{ours:.1f}", *cells, f"{times['C']:.3f}"))
             gains.setdefault(precision, []).append(times["LiteRT"] / ours)
+            if name == "paper":
+                for label, aligning in while_aligning(name, precision).items():
+                    click.echo(
+                        row(label, precision, f"{aligning:.1f}", "", f"{times['LiteRT'] / aligning:.1f}", *[""] * 3)
+                    )
     for precision, ratios in gains.items():
         click.echo(f"{precision}: {statistics.geometric_mean(ratios):.2f} times LiteRT's speed, in geometric mean.")
 

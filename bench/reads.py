@@ -7,9 +7,14 @@ import numpy as np
 
 from edgealign.formats.reading import Record
 from edgealign.native import reverse_complement
-from edgealign_training.simulator import PROFILES, mutate
+from edgealign_training.simulator import PROFILES, mutate, simulate_pair
 
 _ADAPTER_BASES = 40
+
+
+def genome(length: int, seed: int) -> str:
+    """With tandem repeats, but no dispersed ones."""
+    return simulate_pair(np.random.default_rng(seed), length, PROFILES["strains"])[0]
 
 
 def simulate(reference: Sequence[Record], bases: int, length: int, seed: int = 0) -> Iterator[tuple[str, str]]:

@@ -268,6 +268,16 @@ static inline ea_status step(ea_walker *walker, int move)
     return observe(walker);
 }
 
+static ea_status bridge_everything(ea_walker *walker)
+{
+    const ea_point origin = {0, 0}, corner = ea_corner(&walker->both);
+    const ea_point end = ea_bridge(&walker->memory.band, &walker->both, &walker->path, origin, corner);
+    ea_path_commit(&walker->path, EA_MATCH, corner.query - end.query);
+    ea_path_close(&walker->path);
+    walker->totals.bridged = corner.query;
+    return ea_failed(&walker->both) ? EA_ABANDONED : EA_DONE;
+}
+
 ea_status ea_walk_start(ea_walker *walker, const ea_job *job)
 {
     const ea_point origin = {0, 0};
@@ -281,6 +291,8 @@ ea_status ea_walk_start(ea_walker *walker, const ea_job *job)
     walker->bridge_end = 0;
     walker->recent_runs = 1;
     walker->recent_matches = 8;
+    if (job->without & EA_NO_NETWORK)
+        return bridge_everything(walker);
     resume_at(walker, origin, !(job->without & EA_NO_SKIP));
     return job->without & EA_NO_BRIDGE ? observe_without_bridge(walker) : observe(walker);
 }

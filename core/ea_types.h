@@ -55,8 +55,11 @@ typedef struct {
     uint32_t length;
 } ea_source;
 
-/* Without skipping, the policy is asked at every base. Without the bridge, the strand is not tested either. */
-enum { EA_NO_STRAND_TEST = 1, EA_NO_SKIP = 2, EA_NO_BRIDGE = 4 };
+/*
+ * Without skipping, the policy is asked at every base. Without the bridge, the strand is not tested either.
+ * Without the network, the bridge's band aligns the whole pair: a classical aligner, to compare with.
+ */
+enum { EA_NO_STRAND_TEST = 1, EA_NO_SKIP = 2, EA_NO_BRIDGE = 4, EA_NO_NETWORK = 8 };
 
 typedef struct {
     ea_source target, query;

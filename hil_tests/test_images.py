@@ -7,6 +7,7 @@ from core.test_image import network
 from pairs import mutate, random_bases
 
 from edgealign import Aligner, models
+from edgealign.binding import PairAligner
 from edgealign.boards.connect import connect
 from edgealign.families import Image
 from edgealign.formats import Record
@@ -21,6 +22,14 @@ QUERY = mutate(random.Random(1), TARGET, 0.1)
 def test_skipping_and_the_bridge_can_be_switched_off(dut, host, skip, bridge):
     expected = Aligner(skip=skip, bridge=bridge).align(TARGET, QUERY)
     assert dut.align(TARGET, QUERY, method=Method(skip, bridge)) == expected != host.align(TARGET, QUERY)
+
+
+def test_the_band_can_align_alone(dut, host):
+    method = Method(network=False)
+    result = dut.align(TARGET, QUERY, method=method)
+    assert result == PairAligner(host.model.sources, host.scoring, method).one(TARGET, QUERY)
+    assert (result.decisions, result.bridged) == (0, len(QUERY))
+    assert result.score >= host.align(TARGET, QUERY).score
 
 
 @pytest.mark.parametrize("family", [Image(11, 3), pytest.param(Image(100, 2), marks=pytest.mark.slow)], ids=str)

@@ -20,10 +20,9 @@ def finishes_in_shorts(op: Lookup) -> bool:
 
 def short_groups(graph: Graph, op: Conv) -> int:
     """Over how many groups of four inputs a dense layer can add up its products, a sum for each pair of a group."""
-    source = op.inputs[0]
-    if not graph.integer or op.window.channels != graph.tensors[source].size or op.window.padded:
+    if not graph.integer or op.window.channels != graph.tensors[op.inputs[0]].size or op.window.padded:
         return 0
-    products = op.weights.astype(np.int64) * _largest_values(graph, source)[:, None]
+    products = op.weights.astype(np.int64) * _largest_values(graph, op.inputs[0])[:, None]
     for groups in range(_MOST_GROUPS, 1, -1):
         runs = np.pad(products, ((0, -len(products) % (4 * groups)), (0, 0))).reshape(-1, groups, 2, 2, op.channels)
         if max(np.maximum(sign * runs, 0).sum(axis=(1, 3)).max() for sign in (1, -1)) <= _SHORT_MAX:

@@ -58,6 +58,7 @@ TOOLS = {
     ),
     "qemu-system-microblazeel": Tool("runs classic MicroBlaze firmware", ("qemu-system-misc",), on_request=True),
     "clang": Tool("builds the firmware with libFuzzer", ("clang", "libclang-rt-dev"), on_request=True),
+    "minimap2": Tool("is the peer in `make bench`", ("minimap2", "time"), on_request=True),
     "openFPGALoader": Tool("programs the Arty", ("openfpgaloader",)),
     "tclsh": Tool("runs the scripts for AMD's tools", ("tcl",), for_tests=True),
     "iverilog": Tool("simulates Verilog for cocotb", conda="iverilog 13.*", for_tests=True),

@@ -48,10 +48,10 @@ def test_simulated_sets_make_a_table(bench, monkeypatch):
 
 def test_grading_catches_a_bad_cigar(bench):
     pair_set = bench.PairSet("one", [("GATTACA", "GATTACA")], [14], [])
-    assert pair_set.excess_costs(["7M"]) == [0]
-    assert pair_set.excess_costs(["1I1D6="]) == [0.16]
+    assert pair_set.excess_costs(pair_set.scores(["7M"]), [14]) == [0]
+    assert pair_set.excess_costs(pair_set.scores(["1I1D6="]), [14]) == [0.16]
     with pytest.raises(ValueError, match="spans 6 x 6"):
-        pair_set.excess_costs(["6="])
+        pair_set.scores(["6="])
 
 
 def test_the_api_example(capsys):

@@ -78,7 +78,7 @@ NETWORKS = {
     "dotplot_wide_tables": (lambda: dotplot_network(4), True),
     "long_rows": (long_rows, False),
     "tied": (tied, True),
-    **{f"tables_{n}": (functools.partial(tabulated, n), True) for n in (3, 12, 16, 32)},
+    **{f"tables_{n}": (functools.partial(tabulated, n), True) for n in (2, 3, 12, 16, 32)},
     **{f"wide_tables_{n}": (functools.partial(tabulated, n, 127), True) for n in (8, 16)},
     **{f"random_{seed}": (functools.partial(random_network, seed), seed % 3 == 0) for seed in range(100, 106)},
 }

@@ -69,6 +69,12 @@ def test_alignments_stay_valid_without_skipping_or_the_bridge(method, policy):
     assert any(line.split(" ")[2] != "0" for line in results) == method.bridge
 
 
+def test_the_band_alone_gives_valid_alignments():
+    cases = list(hard_cases(6, 100))
+    results = check(cases, "m", Method(network=False).without)
+    assert [int(line.split(" ")[2]) for line in results] == [len(query) for _, query, _ in cases]
+
+
 def test_rubbish_in_memory_changes_nothing():
     cases = list(hard_cases(2, 600))
     aligners = {scoring: Aligner(scoring=scoring) for scoring in {case[2] for case in cases}}

@@ -13,9 +13,7 @@ from . import image_lessons, lessons
 from .image_network import ImageShape, ImageStudent
 from .lessons import Lessons, NetworkTeacher
 from .network import Shape, Student, keras, ops
-from .runs import Run
-
-_WARM_UP = 0.02
+from .runs import Run, warm_cosine
 
 # Moves within about this many mismatches of the best share the target distribution.
 _TEMPERATURE = 0.2
@@ -40,8 +38,7 @@ def distil(recipe: Recipe, run: Run) -> Any:
     shape = recipe.shape
     course = _DotplotCourse(recipe, shape) if isinstance(shape, Shape) else _ImageCourse(recipe, shape)
     variables = [*course.student.variables, *course.optimizer.variables]
-    for variable, saved in zip(variables, run.restore(), strict=False):
-        variable.assign(saved)
+    run.resume(variables)
 
     for done in run.remaining():
         rng = np.random.default_rng([recipe.seed, done])
@@ -134,10 +131,7 @@ class _ImageCourse:
 
 
 def _schedule(peak: float, steps: int) -> Any:
-    warm_up = max(int(steps * _WARM_UP), 1)
-    return keras.optimizers.schedules.CosineDecay(
-        0.0, steps - warm_up, alpha=0.005, warmup_target=peak, warmup_steps=warm_up
-    )
+    return warm_cosine(peak, steps, warm_share=0.02, last_share=0.005)
 
 
 def _batches(rng: np.random.Generator, among: Lessons, size: int) -> NDArray[np.intp]:

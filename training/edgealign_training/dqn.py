@@ -13,11 +13,11 @@ from .agent import Agent
 from .banded import keras
 from .environment import PairSource
 from .replay import Replay
-from .runs import Run
+from .runs import Run, warm_cosine
 
 LANES = 64
 """Episodes played side by side. Each update follows one step in every lane."""
-HORIZON = 32
+HORIZON = 16
 """Episodes are cut short, or walks that are lost for good would crowd out all others."""
 
 _ROUND_STEPS = 200 * LANES
@@ -26,9 +26,8 @@ _REPLAY_DEPTH = 500
 _DISCOUNT = 0.85
 _TARGET_PERIOD = 25
 _FIRST_PLAYS = 32
-_EPSILON = 0.15
+_EPSILON = 0.1
 _EXPLORING = 0.1
-_WARM_UP = 0.05
 _INNER_STEPS = 1
 
 
@@ -52,10 +51,7 @@ class Recipe:
         return math.ceil(self.steps / self.rounds / LANES)
 
     def schedule(self, updates: int) -> Any:
-        warm_up = math.ceil(updates * _WARM_UP)
-        return keras.optimizers.schedules.CosineDecay(
-            0.0, max(updates - warm_up, 1), alpha=0.03, warmup_target=self.learning_rate, warmup_steps=warm_up
-        )
+        return warm_cosine(self.learning_rate, updates, warm_share=0.05, last_share=0.03)
 
 
 def reinforce(model: Any, sources: Sequence[PairSource], recipe: Recipe, run: Run) -> None:

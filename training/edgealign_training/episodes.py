@@ -13,6 +13,9 @@ SUBSTITUTIONS, INDELS, LONGEST_INDEL = (0.01, 0.25), (0.0, 0.08), (1, 10)
 # The shortest pairs end within an episode, and the longest fill the widest window throughout one.
 LENGTHS = (12, 220)
 
+# Pairs start up to this many bases off their diagonal. Indels alone are too rare to teach a lost walk the way back.
+FURTHEST_START = 6
+
 
 @dataclass(frozen=True)
 class Simulator:
@@ -22,8 +25,9 @@ class Simulator:
 
     def __call__(self, rng: np.random.Generator) -> Pair:
         while True:
-            pair = simulate_pair(rng, int(rng.integers(*LENGTHS)), self.profile or _random_rates(rng))
-            if all(pair):
+            target, query = simulate_pair(rng, int(rng.integers(*LENGTHS)), self.profile or _random_rates(rng))
+            offset = int(rng.integers(-FURTHEST_START, FURTHEST_START, endpoint=True))
+            if all(pair := (target[max(offset, 0) :], query[max(-offset, 0) :])):
                 return pair
 
 

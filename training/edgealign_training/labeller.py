@@ -16,7 +16,7 @@ from edgealign.torsions import BIN_CENTRES, CLASSES_FILE, PADDING, UNKNOWN, angl
 
 from .labeller_network import keras, network, training_logits
 from .loop_table import Loop
-from .runs import Run
+from .runs import Run, warm_cosine
 
 PASSES = 5
 """Over the loops, in each round."""
@@ -134,10 +134,7 @@ class Labeller:
 
 
 def _optimizer(steps: int) -> Any:
-    warm_up = max(int(steps * _WARM_UP), 1)
-    schedule = keras.optimizers.schedules.CosineDecay(
-        0.0, steps - warm_up, alpha=0.02, warmup_target=_LEARNING_RATE, warmup_steps=warm_up
-    )
+    schedule = warm_cosine(_LEARNING_RATE, steps, _WARM_UP, last_share=0.02)
     return keras.optimizers.Muon(
         schedule,
         momentum=0.9,

@@ -32,6 +32,14 @@ def start_keras() -> Any:
     return keras
 
 
+def warm_cosine(peak: float, steps: int, warm_share: float, last_share: float) -> Any:
+    """A learning rate that climbs for `warm_share` of the steps, and then falls to `last_share` of its peak."""
+    warm_up = max(int(steps * warm_share), 1)
+    return import_keras().optimizers.schedules.CosineDecay(
+        0.0, max(steps - warm_up, 1), alpha=last_share, warmup_target=peak, warmup_steps=warm_up
+    )
+
+
 @contextmanager
 def model_output(path: Path, inputs: Iterable[PathName] = ()) -> Iterator[Callable[[Any], None]]:
     """Gives a function that saves a model. A path that cannot be written fails now, not after the training."""

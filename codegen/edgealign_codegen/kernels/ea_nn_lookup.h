@@ -29,18 +29,25 @@ NN_INLINE const void *nn_entry(const nn_layer *layer, const uint8_t *input, int 
     return table + input[row * layer->columns.size + column] * row_bytes + channel * nn_entry_bytes(layer);
 }
 
-/* Adds four 16-bit entries as two words. */
-NN_INLINE void nn_add_pairs(uint32_t *low, uint32_t *high, const void *entries)
+/* Two 16-bit entries as one word. */
+NN_INLINE uint32_t nn_pair(const uint16_t *entries)
+{
+#if NN_EXTENSIONS
+    typedef uint32_t __attribute__((may_alias)) word;
+    return *(const word *)entries;
+#else
+    return entries[0] | (uint32_t)entries[1] << 16;
+#endif
+}
+
+/* Adds four of them as two words. */
+NN_INLINE void nn_add_pairs(uint32_t *low, uint32_t *high, const uint16_t *entries)
 {
 #ifdef NN_SMLAD
     int32_t words[2];
     nn_load_two(words, entries);
-#elif NN_EXTENSIONS
-    typedef uint32_t __attribute__((may_alias)) word;
-    const word *words = entries;
 #else
-    const uint16_t *halves = entries;
-    const uint32_t words[2] = {halves[0] | (uint32_t)halves[1] << 16, halves[2] | (uint32_t)halves[3] << 16};
+    const uint32_t words[2] = {nn_pair(entries), nn_pair(entries + 2)};
 #endif
     *low += words[0];
     *high += words[1];
@@ -49,14 +56,16 @@ NN_INLINE void nn_add_pairs(uint32_t *low, uint32_t *high, const void *entries)
 /* Up to eight channels at one position. */
 NN_INLINE void nn_lookup_block(const nn_layer *layer, const uint8_t *input, void *output, int position, int first, int count)
 {
-    const bool paired = layer->narrow_tables && layer->filters % 4 == 0;
+    const bool paired = layer->narrow_tables && (layer->filters % 4 == 0 || layer->filters == 2);
     const int taps = nn_taps(layer);
     uint32_t a = 0, b = 0, c = 0, d = 0;
     nn_sum sums[8] = {0};
     NN_UNROLL(4)
     for (int tap = 0; tap < taps; tap++) {
         const void *entries = nn_entry(layer, input, position, first, tap);
-        if (paired) {
+        if (paired && count == 2) {
+            a += nn_pair(entries);
+        } else if (paired) {
             nn_add_pairs(&a, &b, entries);
             if (count > 4)
                 nn_add_pairs(&c, &d, (const uint16_t *)entries + 4);

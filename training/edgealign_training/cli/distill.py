@@ -11,7 +11,7 @@ from edgealign.boards import description
 from edgealign.cli import options
 from edgealign.families import Dotplot, Family, Image
 
-from .reinforce import output, seed
+from .shared import output, seed
 
 if TYPE_CHECKING:
     from ..distil import Recipe

@@ -9,13 +9,13 @@ from edgealign.cli import options
 from edgealign.formats.pairing import read_pairs
 from edgealign_codegen.cache import digest
 
-from . import reinforce
+from . import shared
 
 
 @click.command()
 @click.argument("target")
 @click.argument("query", required=False)
-@reinforce.output
+@shared.output
 @options.model
 @click.option(
     "--method",
@@ -24,8 +24,8 @@ from . import reinforce
     help="Learn from the exact programme, or from rewards as `train dqn` and `train maml` do.",
 )
 @click.option("--steps", default=200_000, type=click.IntRange(1, 10**9), help="States to learn from.")
-@reinforce.learning_rate(3e-4)
-@reinforce.seed
+@shared.learning_rate(3e-4)
+@shared.seed
 @options.scoring
 @options.skip
 @options.bridge

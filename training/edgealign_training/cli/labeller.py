@@ -8,7 +8,7 @@ from edgealign import InputError
 from edgealign_codegen.cache import digest
 
 from ..loop_table import read_loops, split_loops
-from .reinforce import output, seed
+from .shared import output, seed
 
 _MOST_CLASSES = 1000
 

@@ -9,31 +9,19 @@ import click
 from edgealign import InputError
 from edgealign.families import DEFAULT_FAMILY, Image
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
-output = click.option("-o", "--output", required=True, type=_FILE, help="A .keras file.")
-seed = click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), help="The same seed gives the same model.")
-
-
-def learning_rate(default: float) -> Callable[[Any], Any]:
-    def check(_context: click.Context, _option: click.Parameter, value: float) -> float:
-        if not 0 < value <= 0.1:  # click's own range lets NaN through.
-            raise click.BadParameter("it must be above 0 and at most 0.1.")
-        return value
-
-    return click.option("--learning-rate", default=default, callback=check, help="Adam's, at its peak.")
+from . import shared
 
 
 def _options(command: Callable[..., None]) -> click.Command:
     networks = click.Choice(["teacher", "student", "separable", "dotplot"])
     for option in (
-        seed,
-        learning_rate(1e-3),
-        click.option("--from", "start", type=_FILE, help="Go on from this model, whose window may be narrower."),
+        shared.seed,
+        shared.learning_rate(1e-3),
+        click.option("--from", "start", type=shared.FILE, help="Go on from this model, whose window may be narrower."),
         click.option("--steps", default=500_000, type=click.IntRange(1, 10**9), help="Moves in the environment."),
         click.option("--window", type=int, help="An image's bases [default: 50], or a dot plot's diagonals [25]."),
         click.option("--network", default="teacher", type=networks, help="One of the papers', or the default model's."),
-        output,
+        shared.output,
     ):
         command = option(command)
     return click.command()(command)

@@ -8,15 +8,18 @@ from click.core import ParameterSource
 from edgealign import Scoring
 from edgealign.cli import options
 
+from . import shared
 from .labeller import labeller
 from .reinforce import dqn, maml
 
 
 @click.group(invoke_without_command=True)
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A .keras file.")
-@click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), help="The same seed gives the same model.")
+@click.option("-o", "--output", type=shared.FILE, help="A .keras file.")
+@shared.seed
 @click.option("--rounds", default=60, type=click.IntRange(1), help="Each walks new pairs with the student so far.")
 @click.option("--states", default=400_000, type=click.IntRange(1024, 10_000_000), help="New states in each round.")
+@click.option("--longest-gap", default=12, type=click.IntRange(1, 31), help="That one move can make.")
+@click.option("--patterns", default=16, type=click.IntRange(1, 256), help="Channels for 8 cells of a diagonal.")
 @click.option("--features", default=8, type=click.IntRange(1, 64), help="Channels that describe a diagonal.")
 @click.option(
     "--hidden",
@@ -27,7 +30,15 @@ from .reinforce import dqn, maml
 )
 @options.scoring
 def train(
-    output: Path | None, seed: int, rounds: int, states: int, features: int, hidden: tuple[int, ...], scoring: Scoring
+    output: Path | None,
+    seed: int,
+    rounds: int,
+    states: int,
+    longest_gap: int,
+    patterns: int,
+    features: int,
+    hidden: tuple[int, ...],
+    scoring: Scoring,
 ) -> None:
     """Train an aligner's model on simulated pairs.
 
@@ -48,7 +59,7 @@ def train(
         from ..distil import Recipe, distil
         from ..network import Shape
 
-        recipe = Recipe(seed, rounds, states, scoring, Shape(features=features, hidden=hidden))
+        recipe = Recipe(seed, rounds, states, scoring, Shape(longest_gap, patterns, features, hidden))
         run = Run(output, recipe, rounds)
         save(model := distil(recipe, run))
     run.finish()
@@ -57,6 +68,4 @@ def train(
 
 train.add_command(dqn)
 train.add_command(maml)
-
-
 train.add_command(labeller)

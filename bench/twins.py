@@ -1,0 +1,131 @@
+"""What the boards' twins spend on a base, beside the bridge's band alone. Simulated: see docs/benchmarks.md."""
+
+import statistics
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+import reads
+from pair_sets import PairSet, lengths_option, optimal_scores, seed_option, sets_option, simulated_pairs, stored_sets
+
+from edgealign import Reference, models
+from edgealign.boards.connect import Board, connect
+from edgealign.formats import Record
+from edgealign.method import Method
+
+_BITS_A_BYTE = 10  # With its start and stop bits.
+_GENOME_BASES = 50_000
+_IMAGE_BASES = 300
+_ROW = "{:36}{:12}{:>10}{:>9}{:>12}{:>12}{:>12}".format
+
+
+class Plan(NamedTuple):
+    unit: str
+    bases: int
+    """Of each set. The Arty's twin is a hundred times slower than the STM32's."""
+    longest: int
+    aligners: dict[str, tuple[str, Method]]
+
+
+_DEFAULT = {"default": ("default", Method())}
+_PLANS = {
+    "stm32": Plan(
+        "instructions",
+        250_000,
+        1_000_000,
+        _DEFAULT | {"small": ("small", Method()), "band alone": ("small", Method(network=False))},
+    ),
+    "arty": Plan("cycles", 60_000, 60_000, _DEFAULT),
+}
+
+
+def pair_sets(folder: Path | None, lengths: Sequence[int], seed: int, plan: Plan) -> Iterator[PairSet]:
+    if folder:
+        for whole in stored_sets(folder):
+            count = max(len(whole.pairs) * plan.bases // whole.query_bases, 1)
+            yield replace(whole, pairs=whole.pairs[:count], optimal_scores=(whole.optimal_scores or [])[:count])
+        return
+    for profile in ("accurate_reads", "noisy_reads"):
+        for length in (length for length in lengths if length <= plan.longest):
+            pairs = simulated_pairs(profile, length, min(plan.bases, 200 * length), seed)
+            yield PairSet(f"simulated {profile} {length:,}", pairs, optimal_scores(pairs), [])
+
+
+def report(board: Board, names: tuple[str, str], bases: int, work: Callable[[], tuple[int, str]]) -> None:
+    """`work` gives its number of decisions, and its excess cost as text."""
+
+    def counters() -> list[int]:
+        instructions, link = board.instructions(), board.channel
+        return [board.cycles if instructions is None else instructions, link.bytes_sent, link.bytes_received]
+
+    before = counters()
+    decisions, excess = work()
+    spent, *traffic = (after - earlier for after, earlier in zip(counters(), before, strict=True))
+    computed = board.greeting.clock_hz * bases / spent
+    carried = board.channel.baud / _BITS_A_BYTE * bases / max(traffic)
+    costs = f"{spent / bases:,.0f}", excess, f"{spent / decisions:,.0f}" if decisions else ""
+    click.echo(_ROW(*names, *costs, f"{computed:,.0f}", f"{min(computed, carried):,.0f}"))
+
+
+def align(board: Board, pair_set: PairSet, method: Method) -> tuple[int, str]:
+    results = [board.align(*pair, method=method) for pair in pair_set.pairs]
+    decisions, scores = sum(each.decisions for each in results), pair_set.scores([each.cigar for each in results])
+    if not pair_set.optimal_scores:
+        return decisions, ""
+    return decisions, f"{statistics.mean(pair_set.excess_costs(scores, pair_set.optimal_scores)):.2%}"
+
+
+def map_reads(board: Board, sequences: list[str]) -> tuple[int, str]:
+    return sum(mapping.decisions for read in sequences for mapping in board.map(read)), ""
+
+
+def time_alignment(name: str, plan: Plan, sets: list[PairSet]) -> None:
+    for label, (model, method) in plan.aligners.items():
+        with connect(name, models.load(model), twin=True) as board:
+            for each in sets:
+                report(board, (each.name, label), each.query_bases, partial(align, board, each, method))
+
+
+def time_mapping(name: str, plan: Plan, seed: int) -> None:
+    genome = Record("genome", reads.genome(_GENOME_BASES, seed))
+    reference = Reference([(genome.name, genome.sequence)])
+    sequences = [read for _, read in reads.simulate([genome], plan.bases, 8000, seed)]
+    for model in dict.fromkeys(model for model, _ in plan.aligners.values()):
+        with connect(name, models.load(model), twin=True, reference=reference) as board:
+            report(
+                board, ("map simulated reads", model), sum(map(len, sequences)), partial(map_reads, board, sequences)
+            )
+
+
+def time_paper(sets: list[PairSet]) -> None:
+    """On the start of each set's first pair."""
+    with connect("stm32", models.load("paper"), twin=True) as board:
+        for whole in sets:
+            target, query = whole.pairs[0]
+            start = PairSet(whole.name, [(target[:_IMAGE_BASES], query[:_IMAGE_BASES])], None, [])
+            for label, method in ("paper", Method()), ("paper alone", Method(skip=False, bridge=False)):
+                report(board, (start.name, label), start.query_bases, partial(align, board, start, method))
+
+
+@click.command(help=__doc__, context_settings={"show_default": True})
+@click.option("--board", "boards", type=click.Choice(list(_PLANS)), multiple=True, default=list(_PLANS))
+@sets_option
+@lengths_option
+@seed_option
+def main(boards: list[str], folder: Path | None, lengths: list[int], seed: int) -> None:
+    for name in boards:
+        plan = _PLANS[name]
+        click.echo(f"\n{name}, simulated: {plan.unit}, and bases a second if each takes one cycle")
+        click.echo(_ROW("input", "aligner", "a base", "excess", "a decision", "computed", "over link"))
+        sets = list(pair_sets(folder, lengths, seed, plan))
+        time_alignment(name, plan, sets)
+        time_mapping(name, plan, seed)
+        if name == "stm32":
+            time_paper(sets)
+
+
+if __name__ == "__main__":
+    main()
