@@ -12,7 +12,8 @@ import reads
 from pair_sets import PairSet, lengths_option, optimal_scores, seed_option, sets_option, simulated_pairs, stored_sets
 
 from edgealign import Reference, models
-from edgealign.boards.connect import Board, connect
+from edgealign.boards.board import Board
+from edgealign.boards.connect import connect
 from edgealign.formats import Record
 from edgealign.method import Method
 

@@ -11,7 +11,6 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # A package may import only those before it.
 PACKAGES = {"codegen": "edgealign_codegen", "host": "edgealign", "training": "edgealign_training"}
-ACYCLIC = ("codegen", "training")
 
 
 def imports(root, *options):
@@ -41,7 +40,7 @@ def test_no_package_imports_a_later_one():
     assert backwards(imports(ROOT)) == []
 
 
-@pytest.mark.parametrize("folder", ACYCLIC)
+@pytest.mark.parametrize("folder", PACKAGES)
 def test_no_files_import_each_other_at_run_time(folder):
     graph = imports(ROOT, "--no-type-checking-imports")
     assert cycle({file: others for file, others in graph.items() if Path(file).parts[0] == folder}) == []

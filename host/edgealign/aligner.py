@@ -17,7 +17,7 @@ from .scoring import DEFAULT_SCORING, Scoring, ScoringLike
 from .sharing import check_threads, in_batches, in_order
 
 if TYPE_CHECKING:
-    from .boards.connect import Board
+    from .boards.board import Board
     from .fleet import Fleet
     from .reference import Reference
 

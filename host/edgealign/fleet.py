@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from .errors import BoardError
 
 if TYPE_CHECKING:
-    from .boards.connect import Board
+    from .boards.board import Board
 
 _Result = TypeVar("_Result")
 

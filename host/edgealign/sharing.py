@@ -1,7 +1,7 @@
-"""Cuts a list of sequences into batches, and shares them between threads."""
+"""Cuts sequences into batches, and shares them between threads."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 from numbers import Integral
 from typing import TypeVar
@@ -22,6 +22,19 @@ def check_threads(threads: int) -> None:
         raise InputError(f"threads is {threads!r}, but must be a whole number, at least 1.")
 
 
+def batches(items: Iterable[_Item], weigh: Callable[[_Item], int], weight: int) -> Iterator[list[_Item]]:
+    """Each batch ends with the item that brings it to `weight`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        total += weigh(item)
+        if total >= weight:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
 def in_order(work: Callable[[_Item], _Result], items: Sequence[_Item], threads: int) -> list[_Result]:
     if min(threads, len(items)) <= 1:
         return list(map(work, items))
@@ -35,11 +48,11 @@ def in_batches(
     work: Callable[[list[_Item]], list[_Result]], items: list[_Item], lengths: Iterable[int], threads: int
 ) -> list[_Result]:
     """Towards the end the batches shrink, so that the threads finish together."""
-    before, batches, start = [0, *accumulate(lengths)], [], 0
+    before, parts, start = [0, *accumulate(lengths)], [], 0
     while start < len(items):
         share = (before[-1] - before[start]) // (2 * threads - 1)
         letters = min(max(share, _LEAST_LETTERS), BATCH_LETTERS)
         end = min(bisect_left(before, before[start] + letters, start), start + BATCH_ITEMS)
-        batches.append(items[start:end])
+        parts.append(items[start:end])
         start = end
-    return list(chain.from_iterable(in_order(work, batches, threads)))
+    return list(chain.from_iterable(in_order(work, parts, threads)))

@@ -9,8 +9,9 @@ from pairs import KNOWN_ALIGNMENTS, mutate, random_bases, rescore
 from xopen import xopen
 
 from edgealign import Aligner, Scoring
-from edgealign.cli.streaming import batches, map_in_order
+from edgealign.cli.streaming import map_in_order
 from edgealign.native import reverse_complement
+from edgealign.sharing import batches
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -9,7 +9,7 @@ from pairs import mutate, random_bases
 
 from edgealign import Aligner, BoardError, InputError, models
 from edgealign.boards import native
-from edgealign.boards.connect import Board
+from edgealign.boards.board import Board
 
 
 class Twins:

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from elftools.elf.elffile import ELFFile
 
 from edgealign import models
-from edgealign.boards import description, firmware, stm32
+from edgealign.boards import description, export, firmware, stm32
 from edgealign.cli import main
 from edgealign.errors import EdgeAlignError, InputError
 
@@ -124,10 +124,10 @@ def test_an_export_replaces_only_what_the_last_one_wrote(image, tmp_path):
     (earlier / "lib/ea_model/gone.c").write_text("int gone;")
     (earlier / "settings.ini").write_text("other")
     project = tmp_path / "project"
-    firmware.export(earlier / image.name, project)
+    export.export_image(earlier / image.name, project)
     (project / "notes.txt").write_text("mine")
 
-    firmware.export(image, project)
+    export.export_image(image, project)
     assert not (project / "lib/ea_model/gone.c").exists()
     assert (project / "settings.ini").read_bytes() == (image.parent / "settings.ini").read_bytes()
     assert (project / "notes.txt").read_text() == "mine"
@@ -135,5 +135,5 @@ def test_an_export_replaces_only_what_the_last_one_wrote(image, tmp_path):
     (project / "src/uart.c").write_text("edited")
     before = firmware.files_under(project)
     with pytest.raises(InputError, match=r"uart\.c is your own or was edited"):
-        firmware.export(earlier / image.name, project)
+        export.export_image(earlier / image.name, project)
     assert firmware.files_under(project) == before

@@ -1,6 +1,5 @@
-"""Builds a firmware project with PlatformIO or make, offline, and hands the result to the user."""
+"""Builds a firmware project with PlatformIO or make, offline."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -16,12 +15,10 @@ from edgealign.boards import description
 from edgealign.errors import EdgeAlignError, InputError
 from edgealign.models import AnyModel, Model
 from edgealign_codegen.cache import cached_folder
-from edgealign_codegen.library import replace_files
 
 IMAGE = "firmware.elf"
 
 _PRODUCTS = (IMAGE, "firmware.bin")
-_RECORD = ".edgealign-files.json"
 OFFLINE = {"PLATFORMIO_SETTING_ENABLE_TELEMETRY": "no", "PLATFORMIO_DISABLE_UPGRADE_CHECK": "true"}
 
 
@@ -114,36 +111,6 @@ def usage(image: Path) -> Usage:
         flash_bytes=sum(section["sh_size"] for section in sections if section["sh_type"] != "SHT_NOBITS"),
         ram_bytes=sum(section["sh_size"] for section in sections if section["sh_flags"] & SH_FLAGS.SHF_WRITE),
     )
-
-
-def export(image: Path, folder: Path) -> Path:
-    """Copies the image and its project into `folder`."""
-    files = files_under(image.parent)
-    del files["contents.sha256"]
-    export_files(files, folder)
-    return folder / IMAGE
-
-
-def export_files(files: Mapping[str, bytes], folder: Path) -> None:
-    """Replaces only files that an earlier export left as they are."""
-    try:
-        record = json.loads((folder / _RECORD).read_bytes())
-    except (FileNotFoundError, ValueError):
-        record = {}
-    present = {name: (folder / name).read_bytes() for name in {*files, *record} if (folder / name).exists()}
-    ours = {name for name, content in present.items() if record.get(name) == _sha256(content)}
-    for name in sorted(present.keys() & files.keys() - ours):
-        if present[name] != files[name]:
-            raise InputError(f"{folder / name} is your own or was edited, and would be lost. Choose another -o folder.")
-
-    record = {name: _sha256(content) for name, content in files.items()}
-    replace_files(folder, {**files, _RECORD: json.dumps(record, indent=1).encode()})
-    for name in ours - files.keys():
-        (folder / name).unlink()
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

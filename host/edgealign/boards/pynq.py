@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from edgealign.boards import description, firmware, held_reference, terminal, vivado
-from edgealign.boards.connect import Board
+from edgealign.boards.board import Board
 from edgealign.errors import BoardError, InputError
 from edgealign.link.channel import Channel, Patience
 from edgealign.models import AnyModel

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgealign.boards import firmware
+from edgealign.boards import export, firmware
 from edgealign.boards.description import Description
 from edgealign.errors import EdgeAlignError, InputError
 from edgealign.resources import ASSETS
@@ -96,7 +96,7 @@ def _which(program: str) -> str | None:
 
 def build(project: Project, folder: Path, say: Callable[[str], object]) -> str:
     """Writes the project, and builds it unless `folder` holds its products already. Returns the reports' summary."""
-    firmware.export_files(project.files, folder)
+    export.export_files(project.files, folder)
     summaries = [folder / subfolder / _SUMMARY for subfolder in project.steps.values()]
     results = [*summaries, *(folder / name for name in project.products)]
     seal = folder / _SEAL

@@ -8,10 +8,10 @@ import click
 from ..aligner import STARTS, Aligner
 from ..formats import Hit, PairedFiles
 from ..formats.pairing import Pair
+from ..sharing import batches
 from . import options
 from .doubts import Doubts
 from .running import LETTERS_A_RECORD, Run, run_options, say
-from .streaming import batches
 
 
 @click.command()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .. import models
-from ..boards import arty, description, firmware, held_reference, stm32
+from ..boards import arty, description, export, firmware, held_reference, stm32
 from ..errors import InputError
 from .contents import Contents, contents_options, reference_option
 
@@ -101,4 +101,4 @@ def build(
         image, beside = _build_arty(contents, cpu, accelerated, reference), "its project"
     else:
         image, beside = build_stm32(contents, baud, reference), "its .bin and its PlatformIO project"
-    click.echo(f"Wrote {firmware.export(image, output or Path('build', board))}, beside {beside}.")
+    click.echo(f"Wrote {export.export_image(image, output or Path('build', board))}, beside {beside}.")

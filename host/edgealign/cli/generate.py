@@ -137,17 +137,17 @@ def generate(
 
 
 def _write_tflite(content: bytes, path: Path) -> None:
-    from ..boards import firmware
+    from ..boards import export
 
-    firmware.export_files({path.name: content}, path.parent)
+    export.export_files({path.name: content}, path.parent)
     click.echo(f"Wrote {len(content):,} bytes for LiteRT to {click.format_filename(path)}.")
 
 
 def _write_accelerator(network: "Accelerator", kind: str, board: description.Description, folder: Path) -> None:
-    from ..boards import firmware, vivado
+    from ..boards import export, vivado
 
     sources = network.verilog if kind == "verilog" else network.hls | vivado.hls_settings(board)
-    firmware.export_files({name: text.encode() for name, text in (sources | network.header).items()}, folder)
+    export.export_files({name: text.encode() for name, text in (sources | network.header).items()}, folder)
     click.echo(f"Wrote the accelerator to {click.format_filename(folder)}.")
 
 

@@ -7,8 +7,9 @@ import click
 
 from ..formats import Record, open_output
 from ..formats.loops import LoopFile
+from ..sharing import batches
 from . import options
-from .streaming import batches, with_progress
+from .streaming import with_progress
 
 # A loop's outputs take 145 KB, and this many stay in the processor's cache.
 _HOST_BATCH = 16

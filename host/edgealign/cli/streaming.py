@@ -11,19 +11,6 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
-def batches(items: Iterable[_Item], weigh: Callable[[_Item], int], weight: int) -> Iterator[list[_Item]]:
-    """Each batch ends with the item that brings it to `weight`."""
-    batch, total = [], 0
-    for item in items:
-        batch.append(item)
-        total += weigh(item)
-        if total >= weight:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
-
-
 def map_in_order(
     work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int
 ) -> Generator[_Result, None, None]:

@@ -24,7 +24,7 @@ from .contents import Contents, array_file, contents_options
 from .options import refuse_options
 
 if TYPE_CHECKING:
-    from ..boards.connect import Board
+    from ..boards.board import Board
     from ..reference import Reference
     from ..verify.layer_report import LayerReport
     from ..verify.report import Report

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-from edgealign.boards.connect import Board
+from edgealign.boards.board import Board
 from edgealign.errors import InputError
 from edgealign.formats import Record
 from edgealign.formats.pairing import Pair
@@ -13,6 +13,7 @@ from edgealign.mapping import DEFAULT_XDROP, Mapping
 from edgealign.method import DEFAULT_METHOD, Method
 from edgealign.models import Model
 from edgealign.scoring import DEFAULT_SCORING, Scoring
+from edgealign.sharing import batches
 from edgealign.verify import MIN_AGREEMENT
 from edgealign.verify.describing import describe_mappings, describe_results
 from edgealign.verify.difference import Chooser, Replay, walk_pair
@@ -39,7 +40,7 @@ def verify(
     """Holds `board` to the model that it was connected with. `on_pair` is called as the board finishes each pair."""
     reference = Reference(_aligner_of(board), method)
     report = _empty_report(board, reference, min_agreement)
-    for batch in _batches(pairs):
+    for batch in batches(pairs, _weight, _BATCH_BASES):
         sequences = [(target.sequence, query.sequence) for target, query in batch]
         walks = []
         with _measured(board, report):
@@ -94,17 +95,8 @@ def _empty_report(board: Board, reference: Reference, min_agreement: float) -> R
     return Report(**vars(subject_of(board)), min_agreement=least, agreement=reference.agreement)
 
 
-def _batches(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
-    batch: list[Pair] = []
-    bases = 0
-    for pair in pairs:
-        batch.append(pair)
-        bases += sum(len(record.sequence) for record in pair)
-        if len(batch) == _BATCH_PAIRS or bases >= _BATCH_BASES:
-            yield batch
-            batch, bases = [], 0
-    if batch:
-        yield batch
+def _weight(pair: Pair) -> int:
+    return max(sum(len(record.sequence) for record in pair), _BATCH_BASES // _BATCH_PAIRS)
 
 
 @contextmanager
