@@ -1,12 +1,18 @@
 """Cuts sequences into batches, and shares them between threads."""
 
+import functools
+import os
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 from numbers import Integral
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from .errors import InputError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -15,6 +21,7 @@ _Result = TypeVar("_Result")
 BATCH_LETTERS, BATCH_ITEMS = 1 << 18, 1024
 # Fewer would not pay for handing them over.
 _LEAST_LETTERS = 1 << 14
+_MOST_THREADS = 1024
 
 
 def check_threads(threads: int) -> None:
@@ -36,12 +43,39 @@ def batches(items: Iterable[_Item], weigh: Callable[[_Item], int], weight: int) 
 
 
 def in_order(work: Callable[[_Item], _Result], items: Sequence[_Item], threads: int) -> list[_Result]:
-    if min(threads, len(items)) <= 1:
+    """The caller's thread is one of them, since waking a thread takes as long as aligning several kilobases."""
+    if (threads := min(threads, len(items))) <= 1:
         return list(map(work, items))
+    from concurrent.futures import wait
+
+    results, turns = dict[int, _Result](), iter(range(len(items)))
+
+    def take_turns() -> None:
+        try:
+            for turn in turns:
+                results[turn] = work(items[turn])
+        finally:
+            deque(turns, maxlen=0)  # After a failure or Ctrl-C, the others stop too.
+
+    others = [_pool().submit(take_turns) for _ in range(threads - 1)]
+    try:
+        take_turns()
+    finally:
+        wait(others)
+    for other in others:
+        other.result()
+    return [results[turn] for turn in range(len(items))]
+
+
+@functools.cache
+def _pool() -> "Executor":
+    """It starts a thread only when none is idle."""
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+    return ThreadPoolExecutor(_MOST_THREADS, "edgealign")
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def in_batches(
