@@ -54,11 +54,16 @@ NN_INLINE nn_sums nn_first_sums(const nn_layer *layer, int channel)
 }
 
 /* One group's weights for the `v`th vector of channels from channel `first` on. */
-NN_INLINE nn_ints nn_load_weights(const nn_layer *layer, int group, int first, int v)
+NN_INLINE const void *nn_weights_at(const nn_layer *layer, int group, int first, int v)
 {
     const nn_weight *tile = (const nn_weight *)layer->weights + ((size_t)first * nn_groups(layer) + (size_t)group * NN_BLOCK) * NN_DEPTH;
     const int block = v * NN_LANES / NN_BLOCK, lane = v * NN_LANES % NN_BLOCK;
-    return nn_load(tile + (block * nn_groups(layer) * NN_BLOCK + lane) * NN_DEPTH);
+    return tile + (block * nn_groups(layer) * NN_BLOCK + lane) * NN_DEPTH;
+}
+
+NN_INLINE nn_ints nn_load_weights(const nn_layer *layer, int group, int first, int v)
+{
+    return nn_load(nn_weights_at(layer, group, first, v));
 }
 
 NN_INLINE nn_sums nn_accumulate(const nn_layer *layer, nn_sums sums, nn_ints inputs, nn_ints weights)
@@ -102,8 +107,11 @@ NN_INLINE void nn_dense_tile_in_shorts(const nn_layer *layer, nn_window input, v
             NN_UNROLL(4)
             for (int v = 0; v < wanted; v++) {
                 const __m256i inputs = (__m256i)nn_broadcast(input.start + (run + step) * NN_DEPTH);
-                shorts[v] = _mm256_add_epi16(shorts[v], _mm256_maddubs_epi16(inputs, (__m256i)nn_load_weights(layer, run + step, first, v)));
-                __asm__ volatile("" : "+x"(shorts[v])); /* As in nn_dot. */
+                __m256i pairs;
+                /* GCC would load the weights apart, and put off the additions as in nn_dot. */
+                __asm__ volatile("vpmaddubsw %2, %1, %0" : "=x"(pairs) : "x"(inputs), "m"(*(const nn_ints *)nn_weights_at(layer, run + step, first, v)));
+                shorts[v] = _mm256_add_epi16(shorts[v], pairs);
+                __asm__ volatile("" : "+x"(shorts[v]));
             }
         }
         NN_UNROLL(4)
