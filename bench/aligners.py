@@ -38,6 +38,7 @@ Contender = Callable[[PairSet], list[str]]
 
 _RIVALS = ("edlib", "WFA2")
 _PARASAIL_CELLS = 500_000_000  # Its traceback keeps up to four bytes for each.
+_WFA_CELLS = 200_000**2  # On a megabase it can take over 20 GB.
 _ONCE_SECONDS = 2  # A run this long is steady, and is not repeated.
 _SHORT_PAIR = ">target\nGATTACAGGC\n>query\nGATTCAGGC\n"
 _ROW = "{:<26}{:>12}{:>13}{:>9}{:>9}{:>13}"
@@ -176,13 +177,14 @@ def main(
     aligner = Aligner(model, precision=precision)
     contenders = edgealign_contenders(aligner) | {"edlib": run_edlib}
     # Which mode is faster depends on the pairs.
-    contenders |= {f"WFA2 {mode} memory": wfa_contender(mode) for mode in ("high", "medium")}
+    wavefronts = {f"WFA2 {mode} memory": wfa_contender(mode) for mode in ("high", "medium")}
     all_rows: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch:
         for pair_set in stored_sets(folder) if folder else simulated_sets(lengths, bases, seed, Path(scratch)):
-            fits = all(len(target) * len(query) <= _PARASAIL_CELLS for target, query in pair_set.pairs)
-            exact = {"parasail": run_parasail} if with_parasail and fits else {}
-            rows = measure(pair_set, aligner, contenders | exact, rounds)
+            cells = max(len(target) * len(query) for target, query in pair_set.pairs)
+            exact = {"parasail": run_parasail} if with_parasail and cells <= _PARASAIL_CELLS else {}
+            others = (wavefronts if cells <= _WFA_CELLS else {}) | exact
+            rows = measure(pair_set, aligner, contenders | others, rounds)
             all_rows += rows
             if not as_json:
                 print_table(pair_set, rows)

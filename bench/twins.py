@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from edgealign.formats import Record
 from edgealign.method import Method
 
 _BITS_A_BYTE = 10  # With its start and stop bits.
+_SET_BASES = 180_000
 _GENOME_BASES = 50_000
 _IMAGE_BASES = 300
 _ROW = "{:36}{:12}{:>10}{:>9}{:>12}{:>12}{:>12}".format
@@ -25,33 +25,25 @@ _ROW = "{:36}{:12}{:>10}{:>9}{:>12}{:>12}{:>12}".format
 
 class Plan(NamedTuple):
     unit: str
-    bases: int
-    """Of each set. The Arty's twin is a hundred times slower than the STM32's."""
     longest: int
+    """Of simulated pairs. The Arty's twin is fifty times slower than the STM32's."""
     aligners: dict[str, tuple[str, Method]]
 
 
-_DEFAULT = {"default": ("default", Method())}
+_DEFAULT, _SMALL = ({name: (name, Method())} for name in ("default", "small"))
 _PLANS = {
-    "stm32": Plan(
-        "instructions",
-        250_000,
-        1_000_000,
-        _DEFAULT | {"small": ("small", Method()), "band alone": ("small", Method(network=False))},
-    ),
-    "arty": Plan("cycles", 60_000, 60_000, _DEFAULT),
+    "stm32": Plan("instructions", 1_000_000, _DEFAULT | _SMALL | {"band alone": ("small", Method(network=False))}),
+    "arty": Plan("cycles", 100_000, _DEFAULT),
 }
 
 
 def pair_sets(folder: Path | None, lengths: Sequence[int], seed: int, plan: Plan) -> Iterator[PairSet]:
     if folder:
-        for whole in stored_sets(folder):
-            count = max(len(whole.pairs) * plan.bases // whole.query_bases, 1)
-            yield replace(whole, pairs=whole.pairs[:count], optimal_scores=(whole.optimal_scores or [])[:count])
+        yield from stored_sets(folder)
         return
     for profile in ("accurate_reads", "noisy_reads"):
         for length in (length for length in lengths if length <= plan.longest):
-            pairs = simulated_pairs(profile, length, min(plan.bases, 200 * length), seed)
+            pairs = simulated_pairs(profile, length, min(_SET_BASES, 200 * length), seed)
             yield PairSet(f"simulated {profile} {length:,}", pairs, optimal_scores(pairs), [])
 
 
@@ -93,7 +85,7 @@ def time_alignment(name: str, plan: Plan, sets: list[PairSet]) -> None:
 def time_mapping(name: str, plan: Plan, seed: int) -> None:
     genome = Record("genome", reads.genome(_GENOME_BASES, seed))
     reference = Reference([(genome.name, genome.sequence)])
-    sequences = [read for _, read in reads.simulate([genome], plan.bases, 8000, seed)]
+    sequences = [read for _, read in reads.simulate([genome], _SET_BASES, 8000, seed)]
     for model in dict.fromkeys(model for model, _ in plan.aligners.values()):
         with connect(name, models.load(model), twin=True, reference=reference) as board:
             report(
