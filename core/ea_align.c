@@ -15,10 +15,10 @@ struct ea_tolerance {
 static const struct ea_tolerance TOLERANCES[] = {
     {8, 9, 10, 44, 10},  /* A pair that has needed many bridges. */
     {8, 10, 14, 36, 17}, /* Usual runs under 16. */
-    {12, 4, 21, 46, 10}, /* 16 to 31, and so on. */
-    {16, 3, 26, 46, 14},
-    {32, 2, 32, 48, 16},
-    {32, 2, 32, 96, 24},
+    {16, 4, 30, 40, 16}, /* 16 to 31, and so on. */
+    {16, 3, 45, 46, 20},
+    {32, 2, 64, 48, 32},
+    {32, 2, 80, 96, 64},
 };
 
 /* The usual run is an average over about this many. */
