@@ -48,7 +48,7 @@ def with_progress(
     done: Iterable[tuple[int, _Result]], total: Callable[[], int | None], unit: str
 ) -> Generator[_Result, None, None]:
     """Passes results on, and adds the count of each to a bar. `total` may change as more of the input is seen."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):  # It is None if it was closed.
         yield from (result for _, result in done)
         return
     from tqdm import tqdm
