@@ -77,6 +77,7 @@ bench: .venv/installed-dev
 	$(BIN)/python bench/aligners.py --model "$$MODEL" $(ARITHMETIC) $(INPUTS)
 	$(BIN)/python bench/mappers.py nanopore $${SEED:+--seed "$$SEED"}
 	$(BIN)/python bench/predict.py
+	$(BIN)/python bench/commands.py
 	$(BIN)/python bench/twins.py $(INPUTS)
 
 stm32: .venv/installed

@@ -52,7 +52,8 @@ def _own_fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
             averages = isinstance(op, ir.Pool) and op.average
             return {"averages": averages, "tight_input": place(layout, op.inputs[0]) == "input"}
         case ir.Lookup():
-            return {"narrow_tables": op.tables.itemsize == 2, "short_finish": shorts.finishes_in_shorts(op)}
+            short_finish = shorts.finishes_in_shorts(layout.graph, op)
+            return {"narrow_tables": op.tables.itemsize == 2, "short_finish": short_finish}
         case ir.Merge():
             return {"count": len(op.inputs)}
         case ir.Curve() if op.table is None:

@@ -8,14 +8,14 @@ _SHORT_MAX = 2**15 - 1
 _MOST_GROUPS = 8
 
 
-def finishes_in_shorts(op: Lookup) -> bool:
-    """Whether a lookup's sums need only their bias, one shift and a cut at zero."""
+def finishes_in_shorts(graph: Graph, op: Lookup) -> bool:
+    """Whether a lookup's sums become bytes by only their bias, one shift and a cut at zero."""
     finish = op.finish
-    if not isinstance(finish, Rescale) or op.tables.itemsize != 2:
+    if not isinstance(finish, Rescale) or op.tables.itemsize != 2 or op.output == graph.output:
         return False
     plain = (finish.multiplier == 1).all() and not np.ptp(finish.shift) and finish.shift[0] < 16 and finish.low == 0
     fits = op.bias.min() >= -_SHORT_MAX and (_largest_sums(op) - np.minimum(op.bias, 0)).max() <= _SHORT_MAX
-    return bool(plain and fits and (_largest_sums(op) >> finish.shift).max() <= finish.high <= 255)
+    return bool(plain and fits and (_largest_sums(op) >> finish.shift).max() <= finish.high)
 
 
 def short_groups(graph: Graph, op: Conv) -> int:

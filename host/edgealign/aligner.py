@@ -179,9 +179,7 @@ class Aligner:
             return self._align_batch(pairs)
         from .common_substring import halves, joined
 
-        for target, query in pairs:
-            check_sequence(target, "target")
-            check_sequence(query, "query")
+        check_pairs(pairs)
         return [joined(length, self._align_batch(sides), self._scoring) for length, *sides in map(halves, pairs)]
 
     def _align_batch(self, pairs: list[Pair]) -> list[Alignment]:

@@ -4,7 +4,7 @@ import ctypes
 import mmap
 import threading
 from array import array
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import astuple
 from itertools import chain
 
@@ -19,7 +19,7 @@ from .sharing import BATCH_ITEMS, BATCH_LETTERS
 Pair = tuple[str, str]
 
 # These can hold two strings without being a target and then a query.
-_NOT_PAIRS: frozenset[type] = frozenset({str, set, frozenset, dict})
+_NOT_PAIRS = (str, Set, Mapping)
 
 _RESULT = {
     "score": "pair->walker.totals.score",
@@ -38,8 +38,6 @@ _SIGNATURES = {
 LIBRARY = HostLibrary("binding.c.in", _RESULT, _SIGNATURES)
 _RESULT_LAYOUT = LIBRARY.result_layout
 
-# A batch ends with the pair that fills it, so most are a little over.
-_USUAL_LETTERS = 2 * BATCH_LETTERS
 _BAD_LETTER = "a sequence holds a letter that is not a nucleotide."
 
 
@@ -54,7 +52,7 @@ def settings_bytes(scoring: Scoring, method: Method) -> bytes:
 def join_pairs(pairs: Sequence[Pair]) -> tuple[bytes, bytes]:
     """All the letters end to end, and each sequence's length. After an error, `check_pairs` finds the cause."""
     sequences = list(chain.from_iterable(pairs))
-    if set(map(len, pairs)) - {2} or not _NOT_PAIRS.isdisjoint(map(type, pairs)):
+    if set(map(len, pairs)) - {2} or any(issubclass(kind, _NOT_PAIRS) for kind in set(map(type, pairs))):
         raise TypeError
     lengths = list(map(len, sequences))
     if max(lengths, default=0) > MAX_LENGTH:
@@ -64,7 +62,7 @@ def join_pairs(pairs: Sequence[Pair]) -> tuple[bytes, bytes]:
 
 def check_pairs(pairs: Sequence[Pair]) -> None:
     for number, pair in enumerate(pairs, 1):
-        is_sequence = isinstance(pair, Collection) and type(pair) not in _NOT_PAIRS
+        is_sequence = isinstance(pair, Collection) and not isinstance(pair, _NOT_PAIRS)
         if not is_sequence or [isinstance(sequence, str) for sequence in pair] != [True, True]:
             raise InputError(f"pair {number:,} is not two strings in a tuple, a target and then a query.")
         check_sequence(pair[0], f"pair {number:,}: target")
@@ -92,7 +90,7 @@ class Output:
 
 class _ThreadMemory(threading.local):
     def __init__(self) -> None:
-        self.output = Output(BATCH_ITEMS, _USUAL_LETTERS)
+        self.output = Output(BATCH_ITEMS, BATCH_LETTERS)
 
 
 _memory = _ThreadMemory()
@@ -108,7 +106,7 @@ class PairAligner:
 
     def batch(self, pairs: Sequence[Pair]) -> list[Alignment]:
         letters, lengths = join_pairs(pairs)
-        output = _memory.output if len(letters) <= _USUAL_LETTERS else Output(len(pairs), len(letters))
+        output = _memory.output if len(letters) <= BATCH_LETTERS else Output(len(pairs), len(letters))
         size = self._align_pairs(letters, lengths, len(pairs), self._settings, output.results, output.cigars)
         if size < 0:
             raise ValueError(_BAD_LETTER)
@@ -116,7 +114,7 @@ class PairAligner:
 
     def one(self, target: str, query: str) -> Alignment:
         """A batch of one would take longer in Python than a short pair takes in C."""
-        if len(target) + len(query) > _USUAL_LETTERS:
+        if len(target) + len(query) > BATCH_LETTERS:
             return self.batch([(target, query)])[0]
         letters, output = "".join((target, query)).encode("ascii"), _memory.output
         size = self._align_pair(letters, len(target), len(query), self._settings, output.results)

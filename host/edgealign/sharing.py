@@ -2,7 +2,7 @@
 
 import functools
 import os
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain
@@ -44,7 +44,7 @@ def batches(items: Iterable[_Item], weigh: Callable[[_Item], int], weight: int) 
 
 def in_order(work: Callable[[_Item], _Result], items: Sequence[_Item], threads: int) -> list[_Result]:
     """The caller's thread is one of them, since waking a thread takes as long as aligning several kilobases."""
-    if (threads := min(threads, len(items))) <= 1:
+    if (threads := min(int(threads), len(items))) <= 1:
         return list(map(work, items))
     from concurrent.futures import wait
 
@@ -84,9 +84,10 @@ def in_batches(
     """Towards the end the batches shrink, so that the threads finish together."""
     before, parts, start = [0, *accumulate(lengths)], [], 0
     while start < len(items):
-        share = (before[-1] - before[start]) // (2 * threads - 1)
+        share = (before[-1] - before[start]) // (4 * int(threads) - 3)
         letters = min(max(share, _LEAST_LETTERS), BATCH_LETTERS)
-        end = min(bisect_left(before, before[start] + letters, start), start + BATCH_ITEMS)
+        fitting = bisect_right(before, before[start] + letters, start) - 1
+        end = min(max(fitting, start + 1), start + BATCH_ITEMS)
         parts.append(items[start:end])
         start = end
     return list(chain.from_iterable(in_order(work, parts, threads)))

@@ -6,6 +6,7 @@ from codegen.networks import chain, dotplot_network, floored, inputs_for
 from codegen.targets import TARGETS, assert_matches_interpreter
 from keras import layers
 
+import edgealign
 from edgealign import models
 from edgealign_codegen import shorts
 from edgealign_codegen.c_layout import Layout
@@ -37,7 +38,7 @@ def test_the_fullest_run_is_right(weight, tmp_path):
 def test_the_default_model_takes_both_paths(target, tmp_path):
     graph = models.load("default").graph
     tabulated = Layout(graph).graph
-    assert shorts.finishes_in_shorts(tabulated.ops[0])
+    assert shorts.finishes_in_shorts(tabulated, tabulated.ops[0])
     assert shorts.short_groups(tabulated, tabulated.ops[1]) > 2
     batch = np.random.default_rng(0).random((60, *graph.input_shape)) < np.linspace(0, 1, 60)[:, None, None, None]
     assert_matches_interpreter(graph, batch, target, tmp_path)
@@ -46,4 +47,17 @@ def test_the_default_model_takes_both_paths(target, tmp_path):
 def test_a_lookup_that_can_reach_its_clamp_is_widened():
     model = dotplot_network(peak=40)
     graph = Layout(convert(model, "int8", binary_input=True, calibration=inputs_for(model, 9, True))).graph
-    assert not shorts.finishes_in_shorts(graph.ops[0])
+    assert not shorts.finishes_in_shorts(graph, graph.ops[0])
+
+
+@pytest.mark.parametrize("layers_after", [0, 1])
+@pytest.mark.parametrize("filters", [4, 12, 32])
+def test_a_gentle_lookup_is_right_wherever_it_stands(filters, layers_after):
+    """The last layer writes 32 bits, however few it needs."""
+    model = chain((24,), *floored(layers.Dense(filters)), *[layers.Dense(5)] * layers_after)
+    rng = np.random.default_rng(filters)
+    model.set_weights([rng.integers(-3, 4, weights.shape) for weights in model.get_weights()])
+    batch = inputs_for(model, 20, binary=True)
+    compiled = edgealign.compile(model, precision="int8", binary_input=True)
+    assert ("short_finish" in compiled.sources["ea_model.c"]) == bool(layers_after)
+    np.testing.assert_array_equal(compiled.predict(batch), model(batch))

@@ -1,6 +1,7 @@
 import random
 import subprocess
 import sys
+from collections import OrderedDict
 
 import numpy as np
 import pytest
@@ -96,3 +97,15 @@ def test_a_warm_start_imports_no_heavy_library(aligner):
     script = "import sys, edgealign; edgealign.Aligner().align('GA', 'GA'); print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"keras", "tensorflow", "numpy", "jinja2"}.intersection(imported)
+
+
+@pytest.mark.parametrize("start", ["ends", "lcs"])
+@pytest.mark.parametrize("pairs", [["AC"], np.array(["AC", "GT"]), [OrderedDict(A=1, C=2)], [{"A": 1, "C": 2}.keys()]])
+def test_two_letters_are_not_a_pair(pairs, start):
+    with pytest.raises(InputError, match="pair 1 is not two strings"):
+        Aligner(start=start).align_many(pairs)
+
+
+def test_threads_may_be_any_kind_of_integer():
+    aligner, pairs = Aligner(), [("GATTACA" * 50, "GATCACA" * 50)] * 200
+    assert aligner.align_many(pairs, np.int8(2)) == aligner.align_many(pairs)

@@ -20,7 +20,7 @@ def test_batches_cover_the_items_within_their_limits(seed):
     lengths = rng.choices(sizes, [20, 1], k=rng.choice([0, 1, 50, 3000]))
     batches = batches_of(lengths, rng.randint(1, 5))
     assert [length for batch in batches for length in batch] == lengths
-    assert all(0 < len(batch) <= BATCH_ITEMS and sum(batch[:-1]) < BATCH_LETTERS for batch in batches)
+    assert all(0 < len(batch) <= BATCH_ITEMS and (len(batch) == 1 or sum(batch) <= BATCH_LETTERS) for batch in batches)
 
 
 def test_a_small_job_is_cut_up_only_for_threads():

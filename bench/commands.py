@@ -1,0 +1,49 @@
+"""Times the commands that have no peer, `label` and `plot`, as whole processes on small and large inputs."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import timeit
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+from pair_sets import lengths_option, seed_option, simulated_pairs
+
+_LOOP_COUNTS = (1, 100_000)
+_AMINO_ACIDS = list("ACDEFGHIKLMNPQRSTVWY")
+
+
+def run(*arguments: str) -> None:
+    subprocess.run([sys.executable, "-m", "edgealign", *arguments], check=True, capture_output=True)
+
+
+def report(name: str, *arguments: str) -> None:
+    """The better of two runs, since the first may fill the cache."""
+    click.echo(f"{name:44}{min(timeit.repeat(partial(run, *arguments), number=1, repeat=2)):7.2f} s")
+
+
+@click.command(help=__doc__)
+@lengths_option
+@seed_option
+def main(lengths: list[int], seed: int) -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or Python would compile edgealign at every start.
+    rng = np.random.default_rng(seed)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for count in _LOOP_COUNTS:
+            loops = ("".join(rng.choice(_AMINO_ACIDS, length)) for length in rng.integers(6, 24, count))
+            Path("loops.fa").write_text("".join(f">loop{number}\n{loop}\n" for number, loop in enumerate(loops)))
+            report(f"label, {count:,} loops", "label", "loops.fa")
+        for length in lengths:
+            for name, sequence in zip("tq", simulated_pairs("noisy_reads", length, 1, seed)[0], strict=True):
+                Path(f"{name}.fa").write_text(f">{name}\n{sequence}\n")
+            run("align", "t.fa", "q.fa", "-o", "pair.paf")
+            report(f"plot, the PAF of a pair of {length:,} bases", "plot", "pair.paf", "-o", "plot.png")
+            report(f"plot, a pair of {length:,} bases", "plot", "t.fa", "q.fa", "-o", "plot.png")
+
+
+if __name__ == "__main__":
+    main()
