@@ -84,7 +84,7 @@ class Layout:
 
     @property
     def arena_bytes(self) -> int:
-        return max(self.arena_values * self.value_bytes, 4) + 2 * self.widened_values + 4 * bool(self.sliding)
+        return max(self.arena_values * self.value_bytes, 4) + 2 * self.widened_values + 4 * self.graph.sliding
 
     @property
     def outputs_are_small(self) -> bool:

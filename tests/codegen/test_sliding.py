@@ -80,6 +80,13 @@ def test_a_batch_gives_the_same_floats_as_its_inputs_one_by_one():
     np.testing.assert_array_equal(model.predict(batch), [model.predict(one[None])[0] for one in batch])
 
 
+def test_a_model_with_no_layer_that_can_slide_still_runs():
+    model = randomise(chain(SHAPE, layers.Conv2D(5, 3), layers.Flatten(), layers.Dense(3)), np.random.default_rng(0))
+    graph = replace(convert(model, "float32", binary_input=True), sliding=True)
+    assert not Layout(graph).sliding
+    np.testing.assert_allclose(CompiledModel(graph).predict(pictures(3)), model(pictures(3)), atol=1e-4)
+
+
 def test_keeping_a_row_too_many_is_caught(tmp_path):
     graph = sliding_graph(None, "int8")
     sources = {name: text.replace("input.kept.end - 1 -", "input.kept.end -") for name, text in emit_c(graph).items()}
