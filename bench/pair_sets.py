@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count, islice
 from pathlib import Path
 
 import click
@@ -100,7 +101,9 @@ def simulated_sets(lengths: Sequence[int], bases: int, seed: int, scratch: Path)
 
 def simulated_pairs(profile: str, length: int, bases: int, seed: int) -> list[tuple[str, str]]:
     rng = np.random.default_rng([seed, length, *profile.encode()])
-    return [simulate_pair(rng, length, PROFILES[profile]) for _ in range(max(bases // length, 1))]
+    drawn = (simulate_pair(rng, length, PROFILES[profile]) for _ in count())
+    # A long deletion can take a whole short query, which the peers refuse.
+    return list(islice(filter(all, drawn), max(bases // length, 1)))
 
 
 def optimal_scores(pairs: list[tuple[str, str]]) -> list[int] | None:

@@ -46,6 +46,11 @@ def test_simulated_sets_make_a_table(bench, monkeypatch):
     assert "parasail" not in table
 
 
+def test_no_simulated_sequence_is_empty(bench):
+    pairs = importlib.import_module("pair_sets").simulated_pairs("noisy_reads", 2, 2000, seed=0)
+    assert (len(pairs), all(map(all, pairs))) == (1000, True)
+
+
 def test_grading_catches_a_bad_cigar(bench):
     pair_set = bench.PairSet("one", [("GATTACA", "GATTACA")], [14], [])
     assert pair_set.excess_costs(pair_set.scores(["7M"]), [14]) == [0]
