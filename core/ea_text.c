@@ -1,4 +1,4 @@
-/* The loops over letters are branch-free so that compilers vectorise them. Tests are added: GCC makes a branch of ORs. */
+/* The loops over letters are branch-free so that compilers vectorise them. They use +, as GCC turns | into a branch. */
 #include "ea_text.h"
 
 #include <string.h>

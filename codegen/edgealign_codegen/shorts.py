@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .check import sum_range
 from .ir import Array, Conv, Graph, Lookup, Rescale
 
 _SHORT_MAX = 2**15 - 1
@@ -14,8 +15,9 @@ def finishes_in_shorts(graph: Graph, op: Lookup) -> bool:
     if not isinstance(finish, Rescale) or op.tables.itemsize != 2 or op.output == graph.output:
         return False
     plain = (finish.multiplier == 1).all() and not np.ptp(finish.shift) and finish.shift[0] < 16 and finish.low == 0
-    fits = op.bias.min() >= -_SHORT_MAX and (_largest_sums(op) - np.minimum(op.bias, 0)).max() <= _SHORT_MAX
-    return bool(plain and fits and (_largest_sums(op) >> finish.shift).max() <= finish.high)
+    largest = sum_range(graph, op)[1] + op.bias
+    fits = op.bias.min() >= -_SHORT_MAX and (largest - np.minimum(op.bias, 0)).max() <= _SHORT_MAX
+    return bool(plain and fits and (largest >> finish.shift).max() <= finish.high)
 
 
 def short_groups(graph: Graph, op: Conv) -> int:
@@ -30,13 +32,10 @@ def short_groups(graph: Graph, op: Conv) -> int:
     return 0
 
 
-def _largest_sums(op: Lookup) -> Array:
-    return np.asarray(op.tables.max(axis=1).sum(axis=0, dtype=np.int64) + op.bias)
-
-
 def _largest_values(graph: Graph, tensor: str) -> Array:
     """For each element. A lookup's tables tell exactly, and it is often far below the clamp."""
     first, size = graph.ops[0], graph.tensors[tensor].size
     if first.output != tensor or not isinstance(first, Lookup) or not isinstance(finish := first.finish, Rescale):
         return np.full(size, graph.largest(tensor))
-    return np.resize(np.clip(_largest_sums(first) * finish.multiplier >> finish.shift, finish.low, finish.high), size)
+    largest = sum_range(graph, first)[1] + first.bias
+    return np.resize(np.clip(largest * finish.multiplier >> finish.shift, finish.low, finish.high), size)
