@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#include "ea_likeness.h"
+
 #define SEED 10u
 #define SEED_MASK ((1u << SEED) - 1)
 #define CHECK_BITS (2 * SEED - EA_ANCHOR_SLOT_BITS)
@@ -25,50 +27,23 @@
 /* An anchor is 2^-this as likely by chance as the searched area would allow. */
 #define MARGIN_BITS 20
 
-/* Random words are about 18 edits apart, and each edit below this is 3 bits of evidence. */
-#define CHANCE_EDITS 15
+/* The evidence in each edit by which a word is closer than chance. */
 #define BITS_PER_EDIT 3
 #define WORDS_OF_EVIDENCE 4
-#define DRIFT 6u
+
+/* With free ends, an anchor this near to the start of either sequence is as good as any. */
+#define NEAR_A_START 64u
 
 #define LONGEST_PERIOD 96u
 
 typedef struct {
     ea_sequences *both;
     ea_point from, rest;
-    uint32_t least_run, best_distance;
+    uint32_t least_run;
+    uint64_t best_distance;
     ea_point best;
     bool found;
 } search;
-
-static inline ea_word repeated_base(ea_word word, uint32_t i)
-{
-    ea_word all = {0 - (word.low >> i & 1), 0 - (word.high >> i & 1), 0 - (word.known >> i & 1)};
-    return all;
-}
-
-/* Myers' bit-parallel edit distance from 32 query bases to the best stretch of target. Moves `at` past both. */
-static int word_edits(ea_sequences *both, ea_point *at)
-{
-    const ea_word query = ea_word_at(&both->query, at->query);
-    const ea_window window = ea_window_at(&both->target, at->target);
-    uint32_t rises = ~0u, falls = 0, best_length = 0;
-    int edits = 32, best = 33;
-    for (uint32_t length = 1; length <= 32 + DRIFT; length++) {
-        ea_word base = repeated_base(length <= 32 ? window.near : window.far, (length - 1) % 32);
-        uint32_t equal = ea_word_matches(query, base) | falls;
-        uint32_t same = (((equal & rises) + rises) ^ rises) | equal;
-        uint32_t gains = falls | ~(same | rises), losses = rises & same;
-        edits += (int)(gains >> 31) - (int)(losses >> 31);
-        gains = gains << 1 | 1;
-        rises = losses << 1 | ~(same | gains);
-        falls = gains & same;
-        if (edits < best)
-            best = edits, best_length = length;
-    }
-    *at = ea_point_add(*at, best_length, 32);
-    return best;
-}
 
 /* Whether the seed at `at` comes again soon, as it does in a tandem repeat, where it would match on many diagonals. */
 static bool recurs(ea_sequence *sequence, uint32_t at)
@@ -78,7 +53,7 @@ static bool recurs(ea_sequence *sequence, uint32_t at)
         const ea_window window = ea_window_at(sequence, at + ahead);
         uint32_t starts = ~0u;
         for (uint32_t i = 0; i < SEED; i++)
-            starts &= ea_word_matches(ea_word_shift(window.near, window.far, i), repeated_base(seed, i));
+            starts &= ea_word_matches(ea_word_shift(window.near, window.far, i), ea_repeated_base(seed, i));
         if (starts)
             return true;
     }
@@ -93,9 +68,9 @@ static bool is_strong(const search *s, ea_point offset)
             || recurs(&s->both->query, start.query)))
         return false;
     int missing = MARGIN_BITS + 2 * (int)ea_log2(ea_longer(offset) + 16) - 2 * (int)SEED;
-    ea_point at = ea_point_add(start, SEED, SEED), corner = ea_corner(s->both);
-    for (int word = 0; word < WORDS_OF_EVIDENCE && at.target < corner.target && at.query < corner.query; word++) {
-        int evidence = BITS_PER_EDIT * (CHANCE_EDITS - word_edits(s->both, &at));
+    ea_track track = {s->both, ea_point_add(start, SEED, SEED), false, false};
+    for (int word = 0; word < WORDS_OF_EVIDENCE; word++) {
+        int evidence = BITS_PER_EDIT * ea_track_word(&track);
         if (evidence <= 0)
             return false;
         missing -= evidence;
@@ -105,14 +80,20 @@ static bool is_strong(const search *s, ea_point offset)
     return false;
 }
 
-/* A gap counts extra, and more again if it leads away from the end's diagonal, since it has to be undone. */
+/* About what the way to an anchor costs, in unrelated bases, and at least the radius at which the sweep meets it. */
 static uint64_t distance(const search *s, ea_point offset)
 {
-    uint64_t gap = ea_distance(offset.target, offset.query);
-    if (s->both->open_ended)
-        return ea_longer(offset) + gap;
-    uint32_t gap_after = ea_distance(s->rest.target - offset.target, s->rest.query - offset.query);
-    return ea_longer(offset) + gap + (gap + gap_after - ea_distance(s->rest.target, s->rest.query));
+    const uint64_t gap = ea_distance(offset.target, offset.query);
+    if (s->both->ends == EA_FREE_ENDS && !ea_longer(s->from))
+        return ea_longer(offset) + (uint64_t)NEAR_A_START * (ea_max(ea_shorter(offset), NEAR_A_START) - NEAR_A_START);
+    if (s->both->ends != EA_CHARGED_ENDS)
+        return ea_longer(offset) + gap / 2;
+    /*
+     * A gap that leads away from the end's diagonal has to be undone. It is let off half of that, since the second look
+     * can remove a detour that does not pay, but would not find one that does.
+     */
+    const uint32_t gap_after = ea_distance(s->rest.target - offset.target, s->rest.query - offset.query);
+    return ea_longer(offset) + (gap + gap_after - ea_distance(s->rest.target, s->rest.query)) / 4;
 }
 
 static void consider(search *s, uint32_t target_offset, uint32_t query_offset)
@@ -120,7 +101,7 @@ static void consider(search *s, uint32_t target_offset, uint32_t query_offset)
     ea_point offset = {target_offset, query_offset};
     uint64_t far = distance(s, offset);
     if (far < s->best_distance && is_strong(s, offset)) {
-        s->best_distance = (uint32_t)far;
+        s->best_distance = far;
         s->best = offset;
         s->found = true;
     }
@@ -160,14 +141,20 @@ bool ea_find_anchor(ea_anchor_memory *memory, ea_sequences *both, ea_point from,
                     ea_point *anchor)
 {
     search s = {both, from, ea_span(from, ea_corner(both)), least_run, 0, {0, 0}, false};
-    s.best_distance = both->open_ended ? reach : ea_min(reach, (uint32_t)distance(&s, s.rest));
+    s.best_distance = both->ends == EA_CHARGED_ENDS ? distance(&s, s.rest) : UINT64_MAX;
+    if (least_run && reach < s.best_distance)
+        s.best_distance = reach;
     memset(memory->target.check, 0, sizeof memory->target.check);
     memset(memory->query.check, 0, sizeof memory->query.check);
 
-    uint32_t last = ea_shorter(s.rest) > SEED ? ea_longer(s.rest) : 0;
-    for (uint32_t start = 0; start < ea_min(last, s.best_distance) && !ea_failed(both); start += 16) {
+    const uint32_t last = ea_shorter(s.rest) > SEED ? ea_longer(s.rest) : 0;
+    for (uint32_t start = 0, unknown = 0; start < last && start < s.best_distance && !ea_failed(both); start += 16) {
         ea_word target = ea_word_at(&both->target, from.target + ea_min(start, s.rest.target));
         ea_word query = ea_word_at(&both->query, from.query + ea_min(start, s.rest.query));
+        if (start < ea_shorter(s.rest) && !(target.known & query.known & 0xFFFF))
+            unknown += 16;
+        if (start - ea_min(unknown, start) >= reach)
+            break;
         uint32_t stride = 1u << ea_log2(start / SEEDS_PER_OCTAVE | 1), other;
         for (uint32_t radius = start; radius < start + 16; radius++) {
             uint32_t keep = radius & (stride - 1) ? 0 : KEPT;

@@ -18,8 +18,8 @@ typedef struct {
 } ea_anchor_memory;
 
 /*
- * Sets `anchor` to the nearest strong match after `from`, if there is one within `reach` bases that is nearer than
- * the sequences' ends. The time taken is proportional to its distance.
+ * Sets `anchor` to the nearest strong match after `from`, if there is one within `reach` bases, not counting runs of
+ * N, that is nearer than charged ends. The time taken is proportional to its distance.
  * Unless `least_run` is 0, an anchor starts with that many exact matches and lies outside tandem repeats.
  */
 bool ea_find_anchor(ea_anchor_memory *memory, ea_sequences *both, ea_point from, uint32_t reach, uint32_t least_run,

@@ -1,123 +1,82 @@
-/* The band follows the alignment: cells that have fallen far behind the best of their line are dropped. */
 #include "ea_band.h"
 
-#include "ea_strip.h"
+#define UNREACHABLE (-20000)
 
-/* A cell is kept if it is no further behind than a detour of this many diagonals would put it. */
-#define DETOUR 20
+/* No score, real or unreachable, moves further than this across a box. */
+#define SCORE_RANGE 9000u
 
-/* A stretch this narrow is aligned exactly. */
-#define NEVER_TRIMMED 16
-
-/* What the memory must allow a line on average, besides lanes for the difference in lengths. */
-#define LEAST_LANES 40u
-
-/* Scores, the extensions added to them and the gaps that `promise` takes from them each stay within this of 0. */
-#define SCORE_RANGE 8000u
-
-bool ea_band_fits(ea_point size, ea_scoring scoring)
+/* Of the border cell that is `rest` bases from the end. */
+static inline int border_score(const ea_band *band, uint32_t rest, uint8_t free_gap)
 {
-    uint32_t span = size.target + size.query;
-    uint32_t lanes = ea_min(ea_shorter(size) + 1, LEAST_LANES + ea_distance(size.target, size.query) / 8);
-    uint32_t steepest = ea_max(ea_max(scoring.match, scoring.mismatch), scoring.gap_extend);
-    return span <= EA_BAND_SPAN && span * lanes <= EA_BAND_CELLS && span * steepest <= SCORE_RANGE;
+    return band->box.free & free_gap ? band->extend * (int)rest : rest ? -band->open : 0;
 }
 
-static inline void unpack(uint8_t *codes, ptrdiff_t step, ea_sequence *sequence, uint32_t at, uint32_t count,
-                          uint32_t unknown)
+/* Each defines load_target, load_query, fill, start_score, bases_match and best_move. Both find the same path. */
+#if EA_VECTORS
+#include "ea_band_vector.h"
+#else
+#include "ea_band_scalar.h"
+#endif
+
+static ea_diagonals diagonals_of(ea_point size) { return (ea_diagonals){-(int32_t)size.query, (int32_t)size.target}; }
+
+static uint32_t width_of(ea_diagonals some) { return (uint32_t)some.high - (uint32_t)some.low + 1; }
+
+ea_box ea_band_box(ea_point size, ea_diagonals wanted, uint8_t free)
 {
-    for (uint32_t done = 0; done < count; done += 32) {
-        ea_word word = ea_word_at(sequence, at + done);
-        for (uint32_t i = 0, end = ea_min(32, count - done); i < end; i++, codes += step)
-            *codes = (uint8_t)((word.low >> i & 1) | (word.high >> i & 1) << 1 | (~word.known >> i & 1) * unknown);
+    wanted = ea_diagonals_within(wanted, diagonals_of(size));
+    const int32_t spare = (int32_t)((0 - width_of(wanted)) % EA_BAND_STEP);
+    const ea_diagonals band = {wanted.low - spare / 2, wanted.high + (spare + 1) / 2};
+    return (ea_box){size, band, band, free};
+}
+
+bool ea_band_fits(const ea_box *box, ea_scoring scoring)
+{
+    const uint32_t width = width_of(box->band), span = box->size.target + box->size.query;
+    const uint32_t steepest = ea_max(scoring.match + 2u * scoring.gap_extend, scoring.mismatch);
+    return ea_longer(box->size) <= EA_BAND_SIDE && width <= EA_BAND_WIDEST && span * width <= 2 * EA_BAND_CELLS
+        && span * steepest <= 2 * SCORE_RANGE;
+}
+
+/* Moves `at` to the best of the starts that a free gap reaches, and returns its score. */
+static int32_t choose_start(ea_band *band)
+{
+    const ea_box *box = &band->box;
+    const int32_t low = box->free & EA_FREE_FIRST_INSERTION ? box->useful.low : 0;
+    const int32_t high = box->free & EA_FREE_FIRST_DELETION ? box->useful.high : 0;
+    int32_t best = start_score(band, 0), chosen = 0;
+    for (int32_t diagonal = low; diagonal <= high; diagonal++) {
+        const int32_t score = start_score(band, diagonal) + band->extend * (diagonal < 0 ? -diagonal : diagonal);
+        if (score > best)
+            best = score, chosen = diagonal;
     }
+    band->at = (ea_point){chosen > 0 ? (uint32_t)chosen : 0, chosen < 0 ? (uint32_t)-chosen : 0};
+    return best;
 }
 
-void ea_band_load_query(ea_band *band, uint32_t offset, ea_sequence *query, uint32_t at, uint32_t count)
+int32_t ea_band_solve(ea_band *band, const ea_box *box, ea_scoring scoring, ea_sequences *both, ea_point from,
+                      ea_point omitted)
 {
-    unpack(&band->query[1 + offset], 1, query, at, count, UNKNOWN_QUERY);
+    const ea_point size = box->size;
+    const ea_point before = {size.target >> (omitted.target != 0), size.query >> (omitted.query != 0)};
+    band->box = *box;
+    band->box.useful = ea_diagonals_within(ea_diagonals_within(box->useful, box->band), diagonals_of(size));
+    band->open = scoring.gap_open, band->extend = scoring.gap_extend;
+    band->match = (int16_t)(2 * band->extend + scoring.match);
+    band->mismatch = (int16_t)(2 * band->extend - scoring.mismatch);
+
+    const ea_point later = ea_point_add(ea_point_add(from, before.target, before.query), omitted.target, omitted.query);
+    load_target(band, 0, &both->target, from.target, before.target);
+    load_target(band, before.target, &both->target, later.target, size.target - before.target);
+    load_query(band, 0, &both->query, from.query, before.query);
+    load_query(band, before.query, &both->query, later.query, size.query - before.query);
+    fill(band);
+    return choose_start(band) - band->extend * (int32_t)(size.target + size.query);
 }
 
-void ea_band_load_target(ea_band *band, uint32_t offset, ea_sequence *target, uint32_t at, uint32_t count)
+ea_run ea_band_follow(ea_band *band)
 {
-    unpack(&band->target[COLUMN_0 - 1 - offset], -1, target, at, count, UNKNOWN_TARGET);
-}
-
-/* A cell's score less the gap that it still needs to reach the last diagonal. `gap` is that cost, with a sign. */
-static inline sum promise(sum best, sum gap) { return (sum)(best - (gap < 0 ? (sum)-gap : gap)); }
-
-/* Drops the hopeless cells at either end, and then the worse end's until at most `widest` are left. */
-static inline rows trim(ea_band *band, ea_point size, int line, rows kept, int widest, int slack, scores s)
-{
-    const int16_t *best = best_of(band, size, line, kept.first);
-    const sum gap = (sum)(s.extend * (2 * kept.first - line + (int)size.target - (int)size.query));
-    const sum step = (sum)(2 * s.extend), count = (sum)(kept.last - kept.first + 1);
-    sum leader = UNREACHABLE, lane_gap = gap, left = count;
-    for (size_t i = 0; i < in_whole_groups((size_t)count); i++, lane_gap = (sum)(lane_gap + step), left--) {
-        sum value = promise(best[i * LANE_STEP], lane_gap);
-        value = !EA_VECTORS || left > 0 ? value : UNREACHABLE;
-        leader = value > leader ? value : leader;
-    }
-
-    const int least = leader - slack;
-    for (int first = 0, last = count - 1;;) {
-        int low = promise(best[first * LANE_STEP], (sum)(gap + first * step));
-        int high = promise(best[last * LANE_STEP], (sum)(gap + last * step));
-        if (first == last || (low >= least && high >= least && last - first < widest))
-            return (rows){kept.first + first, kept.first + last};
-        first += low < high, last -= low >= high;
-    }
-}
-
-static void fill(ea_band *band, ea_point size, ea_scoring scoring)
-{
-    const int extend = scoring.gap_extend, lines = (int)(size.target + size.query), shorter = (int)ea_shorter(size);
-    const scores s = {(sum)(2 * extend + scoring.match), (sum)(2 * extend - scoring.mismatch), scoring.gap_open,
-                      (sum)extend};
-    const int slack = 2 * scoring.gap_open + DETOUR * (4 * extend + scoring.match) / 2;
-    progress done = {0, {0, 0}, 0, 0};
-    *best_of(band, size, 0, 0) = 0;
-    *best_of(band, size, 1, 0) = *best_of(band, size, 1, 1) = UNREACHABLE;
-    band->use.front.deletion[0] = band->use.front.insertion[COLUMN_0] = (int16_t)-s.open;
-    band->query[0] = UNKNOWN_QUERY, band->target[COLUMN_0] = UNKNOWN_TARGET;
-    prepare_strips(band, size, s);
-
-    for (;;) {
-        done = fill_strip(band, size, done, (int)ea_min((uint32_t)(lines - done.line), EA_BAND_STRIP), s);
-        if (done.line == lines)
-            return;
-        if (shorter > NEVER_TRIMMED) {
-            int affordable = ((int)EA_BAND_CELLS - done.cells) / (lines - done.line);
-            int widest = affordable > shorter ? affordable : affordable - EA_BAND_STRIP;
-            done.kept = trim(band, size, done.line, done.kept, widest, slack, s);
-        }
-    }
-}
-
-uint32_t ea_band_align(ea_band *band, ea_point size, ea_scoring scoring)
-{
-    uint8_t *columns = band->use.columns;
-    uint32_t count = 0, ends_gap = 0, gap = 0;
-    fill(band, size, scoring);
-
-    /* Ties go to gaps, which puts them as far right as they go, where the walker puts its own. */
-    for (ea_point at = size; at.target || at.query;) {
-        uint32_t trace = trace_of(band, (int)(at.target + at.query), (int)at.query);
-        uint32_t from = ~trace & ends_gap ? gap : trace;
-        if (from & FROM_DELETION) {
-            columns[count++] = EA_DELETION;
-            gap = FROM_DELETION, ends_gap = DELETION_OPENS;
-            at.target--;
-        } else if (from & FROM_INSERTION) {
-            columns[count++] = EA_INSERTION;
-            gap = FROM_INSERTION, ends_gap = INSERTION_OPENS;
-            at.query--;
-        } else {
-            bool same = band->query[at.query] == band->target[COLUMN_0 - at.target];
-            columns[count++] = same ? EA_MATCH : EA_MISMATCH;
-            ends_gap = 0;
-            at.target--, at.query--;
-        }
-    }
-    return count;
+    const ea_run move = bases_match(band, band->at) ? ea_run_of(EA_MATCH, 1) : best_move(band, band->at);
+    band->at = ea_point_after(band->at, move);
+    return move;
 }

@@ -1,45 +1,75 @@
-/* Global alignment of a short stretch by banded affine dynamic programming. */
+/*
+ * Exact affine alignment of a short stretch, within a band of diagonals. The programme runs backwards from the end, so
+ * the best path is then followed forwards as the walker goes: through every match, with gaps as far right as they lie.
+ */
 #ifndef EA_BAND_H
 #define EA_BAND_H
 
 #include "ea_sequence.h"
 
-#define EA_BAND_SPAN 1024u /* Both sides together. */
-#define EA_BAND_CELLS 28672u
-#define EA_BAND_SPARE 32u /* A vector may run this far past the last cell. */
-#define EA_BAND_STRIP 8   /* The lines, or anti-diagonals, between two trims of the band. */
-#define EA_BAND_SIDE (EA_BAND_SPAN + EA_BAND_STRIP + 1 + EA_BAND_SPARE)
-#define EA_BAND_LANES (EA_BAND_SPAN / 2 + EA_BAND_STRIP + 4 + EA_BAND_SPARE)
+#define EA_BAND_SIDE 1024u
+#define EA_BAND_CELLS 262144u
+#define EA_BAND_WIDEST 512u
+#define EA_BAND_STEP 32u /* A band's width is a multiple of this, so that every processor's vectors fill it. */
+#define EA_BAND_TRACE_WORDS 6144
+#define EA_BAND_PADDING (EA_BAND_WIDEST / 2 + 32u)
 
-/* A row is a base of the query and a column one of the target. Columns are stored backwards, as a line meets them. */
+/* The gaps at a stretch's two ends that cost nothing. */
+enum { EA_FREE_FIRST_DELETION = 1, EA_FREE_FIRST_INSERTION = 2, EA_FREE_LAST_DELETION = 4, EA_FREE_LAST_INSERTION = 8 };
+enum { EA_FREE_START = 3, EA_FREE_END = 12 };
+
+/* From `low` to `high`. A point's diagonal is its place in the target less that in the query. */
 typedef struct {
-    uint8_t query[EA_BAND_SIDE], target[EA_BAND_SIDE]; /* Row and column 0 have no base. */
-    union {
-        /* The newest cell of each diagonal, and the best gap that leaves the newest of each row and column. */
-        struct {
-            int16_t best[2 * EA_BAND_LANES], deletion[EA_BAND_SIDE], insertion[EA_BAND_SIDE];
-        } front;
-        uint8_t columns[EA_BAND_SPAN];
-    } use;
+    int32_t low, high;
+} ea_diagonals;
+
+/* Those that lie in both. */
+static inline ea_diagonals ea_diagonals_within(ea_diagonals a, ea_diagonals b)
+{
+    return (ea_diagonals){a.low > b.low ? a.low : b.low, a.high < b.high ? a.high : b.high};
+}
+
+/* What is to be solved. */
+typedef struct {
+    ea_point size;
+    ea_diagonals band;
+    ea_diagonals
+        useful; /* The caller may narrow it to where the paths of interest lie. Only the speed depends on it. */
+    uint8_t free;
+} ea_box;
+
+typedef struct {
+    ea_box box;
+    int16_t match, mismatch, open, extend; /* The first two include an extension a base, so a gap grows for free. */
+    ea_point at;                           /* How far the best path has been followed. */
 #if EA_VECTORS
-    int16_t trace_of_row_0[EA_BAND_SPAN + 1]; /* For each line. */
-    uint8_t trace[EA_BAND_CELLS + EA_BAND_SPARE];
+    int16_t target[EA_BAND_SIDE + 2 * EA_BAND_PADDING], query[EA_BAND_SIDE + 2 * EA_BAND_PADDING];
+    int16_t *scores;
 #else
-    int8_t pairings[EA_BAND_SIDE][5];                     /* Each column's score against A, C, T, G and N. */
-    int16_t trace_of_row_0[EA_BAND_SPAN / EA_BAND_STRIP]; /* For each strip. */
-    /* A word for each row of a strip. Only the last strip's rows and those at a strip's two ends are not full. */
-    uint32_t trace[EA_BAND_CELLS / EA_BAND_STRIP + 2 * EA_BAND_SPAN + EA_BAND_LANES];
+    int8_t pairings[EA_BAND_SIDE][5]; /* Each target base's score against A, C, T, G and N. */
+    uint8_t query[EA_BAND_SIDE];
+    struct ea_front {
+        int16_t best, insertion;
+    } front[EA_BAND_WIDEST + 2];
+    int first_traced, end_traced; /* The rows that `trace` holds. */
+    uint32_t trace[EA_BAND_TRACE_WORDS];
 #endif
 } ea_band;
 
-/* Whether a stretch of this size fits in the memory, and its scores in 16 bits. */
-bool ea_band_fits(ea_point size, ea_scoring scoring);
+/* A box whose band holds `wanted` and as much more on both sides as its width is rounded up by. */
+ea_box ea_band_box(ea_point size, ea_diagonals wanted, uint8_t free);
 
-/* Copy `count` bases from `at` in the sequence to `offset` in the stretch. */
-void ea_band_load_query(ea_band *band, uint32_t offset, ea_sequence *query, uint32_t at, uint32_t count);
-void ea_band_load_target(ea_band *band, uint32_t offset, ea_sequence *target, uint32_t at, uint32_t count);
+/* Whether it is within the limits above, and its scores fit in 16 bits. */
+bool ea_band_fits(const ea_box *box, ea_scoring scoring);
 
-/* Aligns the loaded stretch. Returns how many ea_operations it left in `use.columns`, the last column first. */
-uint32_t ea_band_align(ea_band *band, ea_point size, ea_scoring scoring);
+/*
+ * Returns the best score of a box that fits. Its bases start at `from`, and `omitted` more are left out at its middle.
+ * `at` is then past any free gap at the start.
+ */
+int32_t ea_band_solve(ea_band *band, const ea_box *box, ea_scoring scoring, ea_sequences *both, ea_point from,
+                      ea_point omitted);
+
+/* The best path's next column or gap. Call it while `at` is short of the end of both sides. */
+ea_run ea_band_follow(ea_band *band);
 
 #endif

@@ -58,6 +58,13 @@ static inline uint32_t ea_reverse_bits(uint32_t bits)
 #endif
 }
 
+static inline uint32_t ea_count_ones(uint32_t bits)
+{
+    bits -= bits >> 1 & 0x55555555u;
+    bits = (bits & 0x33333333u) + (bits >> 2 & 0x33333333u);
+    return ((bits + (bits >> 4)) & 0x0F0F0F0Fu) * 0x01010101u >> 24;
+}
+
 /* Rounded down; `value` is not 0. */
 static inline uint32_t ea_log2(uint32_t value) { return 31 - (uint32_t)__builtin_clz(value); }
 

@@ -30,12 +30,15 @@ static inline void ea_dotplot_hide_unknown(ea_window target, ea_window query, ui
         rows[EA_FORWARD + gap] &= ea_funnel(target.near.known, target.far.known, gap) & query.near.known;
 }
 
-static inline void ea_dotplot(ea_sequences *both, ea_point at, uint32_t rows[EA_DIAGONALS])
+/* Returns whether there may be an N in view. */
+static inline bool ea_dotplot(ea_sequences *both, ea_point at, uint32_t rows[EA_DIAGONALS])
 {
     const ea_word *target = ea_words_around(&both->target, at.target), *query = ea_words_around(&both->query, at.query);
     ea_dotplot_compare(ea_window_in(target, at.target), ea_window_in(query, at.query), rows);
-    if (~(target[0].known & target[1].known & target[2].known & query[0].known & query[1].known & query[2].known))
-        ea_dotplot_hide_unknown(ea_window_in(target, at.target), ea_window_in(query, at.query), rows);
+    if (!~(target[0].known & target[1].known & target[2].known & query[0].known & query[1].known & query[2].known))
+        return false;
+    ea_dotplot_hide_unknown(ea_window_in(target, at.target), ea_window_in(query, at.query), rows);
+    return true;
 }
 
 #endif

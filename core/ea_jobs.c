@@ -8,7 +8,7 @@
 
 #define JOB_BYTES 13u
 #define MAP_BYTES 12u
-#define RESULT_BYTES 37u
+#define RESULT_BYTES 45u
 #define LONGEST_VARINT 5u
 #define CHUNK_BYTES (EA_MAX_BODY - RESULT_BYTES)
 #define DIGEST_FACTOR 0x01000193u
@@ -184,6 +184,7 @@ static void finish_job(ea_status status, const ea_totals *totals)
     end = ea_put32(end, totals->edits);
     end = ea_put32(end, totals->bridged);
     end = ea_put32(end, totals->decisions);
+    end = ea_put64(end, (uint64_t)totals->score_to_beat);
     end = ea_put32(end, in_hand.digest);
     end = ea_put64(end, ea_server_cycles());
     last->size = (size_t)(end - last->bytes);
@@ -194,7 +195,7 @@ static void finish_job(ea_status status, const ea_totals *totals)
 bool ea_serve_job(const ea_message *request)
 {
     const uint8_t *body = request->body;
-    ea_job job = {{read_target, NULL, 0}, {read_query, NULL, 0}, {write_runs, NULL}, {0, 0, 0, 0}, 0, NULL};
+    ea_job job = {.target = {read_target, NULL, 0}, .query = {read_query, NULL, 0}, .sink = {write_runs, NULL}};
 
     if (request->size != JOB_BYTES)
         return false;
@@ -213,7 +214,7 @@ bool ea_serve_job(const ea_message *request)
 #if EA_REFERENCE_HASH
 bool ea_serve_map(const ea_message *request)
 {
-    static const ea_totals none = {0, 0, 0, 0, 0}; /* Each extension's own are among its words. */
+    static const ea_totals none = {0}; /* Each extension's own are among its words. */
     const uint8_t *body = request->body;
     ea_map_job job = {&ea_held_reference, {read_query, NULL, 0}, {write_runs, NULL}, {0, 0, 0, 0}, 0, decide, NULL};
 

@@ -94,7 +94,7 @@ static ea_peak walk(ea_mapper *mapper, const ea_map_job *job, ea_point origin, b
     ea_view query = {NULL, &mapper->query, origin.query, query_rest, backwards};
     ea_xdrop xdrop = {.sink = job->sink, .scoring = job->scoring, .limit = job->xdrop};
     ea_sink sink = {ea_xdrop_write, &xdrop};
-    ea_job half = {ea_view_source(&target), ea_view_source(&query), sink, job->scoring, EA_NO_STRAND_TEST, &xdrop};
+    ea_job half = {ea_view_source(&target), ea_view_source(&query), sink, job->scoring, EA_NO_STRAND_TEST, &xdrop, {0}};
     ea_align(&mapper->use.walker, &half, job->policy, job->context);
     job->sink.write(job->sink.context, &end_of_runs, 1);
     found->bridged += xdrop.bridged;

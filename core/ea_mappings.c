@@ -22,7 +22,7 @@ static bool is_sound(ea_mapping *mapping, const ea_reference *reference, uint32_
     if (place->left_runs && place->right_runs && mapping->left[0] & 2 && !((mapping->left[0] ^ mapping->right[0]) & 3))
         mapping->totals.score += scoring.gap_open;
     return target == place->target_end && query == place->query_end && query <= query_length && place->reverse <= 1
-        && place->record < reference->records && mapping->totals.score > 0
+        && place->record < reference->records
         && target < reference->starts[place->record + 1] - reference->starts[place->record];
 }
 
@@ -183,14 +183,23 @@ static uint32_t slide(const ea_mapping *mapping, const ea_reference *reference, 
     return moved;
 }
 
+/* Joins a run to the `held` one if they are of a kind, and else writes that one and holds this. */
+static void append(ea_cigar *cigar, ea_run *held, ea_operation operation, uint32_t length)
+{
+    if (!length)
+        return;
+    if ((*held & 3) != operation) {
+        ea_cigar_write(cigar, held, *held >> 2 != 0);
+        *held = operation;
+    }
+    *held += length << 2;
+}
+
 void ea_mapping_cigar(const ea_mapping *mapping, const ea_reference *reference, const char *query, ea_cigar *cigar)
 {
     const ea_extension *place = &mapping->place;
-    const ea_job job = {.sink = {ea_cigar_write, cigar}};
     ea_point at = {reference->starts[place->record] + place->target_start, 0};
-    ea_totals unused;
-    ea_path path;
-    ea_path_open(&path, &job, &unused);
+    ea_run held = EA_MATCH;
 
     uint32_t matches = 0, must_stay = 1; /* Gaps that met would merge, or have to be scored again. */
     for (uint32_t i = 0, left = place->left_runs; i < left + place->right_runs; i++) {
@@ -202,13 +211,13 @@ void ea_mapping_cigar(const ea_mapping *mapping, const ea_reference *reference, 
         } else {
             bool slides = operation != EA_MISMATCH && matches > must_stay;
             uint32_t moved = slides ? slide(mapping, reference, query, at, run, matches - must_stay) : 0;
-            ea_path_commit(&path, EA_MATCH, matches - moved);
-            ea_path_commit(&path, operation, length);
+            append(cigar, &held, EA_MATCH, matches - moved);
+            append(cigar, &held, operation, length);
             matches = moved;
             must_stay = operation != EA_MISMATCH;
         }
         at = ea_point_add(at, operation != EA_INSERTION ? length : 0, operation != EA_DELETION ? length : 0);
     }
-    ea_path_commit(&path, EA_MATCH, matches);
-    ea_path_close(&path);
+    append(cigar, &held, EA_MATCH, matches);
+    ea_cigar_write(cigar, &held, held >> 2 != 0);
 }

@@ -2,7 +2,7 @@
 #ifndef EA_PROTOCOL_H
 #define EA_PROTOCOL_H
 
-#define EA_PROTOCOL_VERSION 1u
+#define EA_PROTOCOL_VERSION 2u
 
 typedef enum {
     EA_ASK_HELLO = 0x01,

@@ -38,3 +38,28 @@ void ea_sequence_prepare(ea_sequence *sequence, uint32_t block)
     hold(sequence, block + 1);
     sequence->ready = block;
 }
+
+ea_point ea_before_matches(ea_sequences *both, ea_point from, ea_point to)
+{
+    for (;;) {
+        uint32_t count = ea_min(ea_shorter(ea_span(from, to)), 32);
+        if (!count)
+            return to;
+        ea_point start = {to.target - count, to.query - count};
+        uint32_t differences = ~ea_matches_at(both, start) & ~0u >> (32 - count);
+        if (differences)
+            return ea_point_add(start, ea_log2(differences) + 1, ea_log2(differences) + 1);
+        to = start;
+    }
+}
+
+uint32_t ea_count_unknown(ea_sequences *both, ea_point at, uint32_t most)
+{
+    uint32_t run = 0, more;
+    do {
+        const uint32_t known = ea_word_at(&both->target, at.target + run).known;
+        more = ea_trailing_ones(~(known & ea_word_at(&both->query, at.query + run).known));
+        run += more;
+    } while (more == 32 && run < most);
+    return ea_min(run, most);
+}

@@ -24,9 +24,12 @@ typedef struct {
     uint32_t target, query;
 } ea_point;
 
+/* Whether gaps at the sequences' ends cost as any other, or nothing, or the alignment may stop anywhere. */
+typedef enum { EA_CHARGED_ENDS, EA_FREE_ENDS, EA_OPEN_END } ea_ends;
+
 typedef struct {
     ea_sequence target, query;
-    bool open_ended; /* The alignment need not reach their ends. */
+    ea_ends ends;
 } ea_sequences;
 
 /* 64 bases. */
@@ -36,6 +39,12 @@ typedef struct {
 
 void ea_sequence_open(ea_sequence *sequence, ea_source source);
 void ea_sequence_prepare(ea_sequence *sequence, uint32_t block);
+
+/* Where the run of matches that leads up to `to` starts, but not before `from`. */
+ea_point ea_before_matches(ea_sequences *both, ea_point from, ea_point to);
+
+/* The run of columns with an N that starts at `at`. At least `most` bases must be left of both sequences. */
+uint32_t ea_count_unknown(ea_sequences *both, ea_point at, uint32_t most);
 
 static inline ea_word ea_word_shift(ea_word first, ea_word second, uint32_t shift)
 {
@@ -49,6 +58,13 @@ static inline uint32_t ea_word_equals(ea_word a, ea_word b) { return (a.low ^ ~b
 
 /* Bit i is set if base i is the same in both, and known. */
 static inline uint32_t ea_word_matches(ea_word a, ea_word b) { return ea_word_equals(a, b) & a.known & b.known; }
+
+/* 32 copies of base i. */
+static inline ea_word ea_repeated_base(ea_word word, uint32_t i)
+{
+    ea_word all = {0 - (word.low >> i & 1), 0 - (word.high >> i & 1), 0 - (word.known >> i & 1)};
+    return all;
+}
 
 /* `at` is at most the length, here and below. */
 static inline const ea_word *ea_words_around(ea_sequence *sequence, uint32_t at)
@@ -92,6 +108,20 @@ static inline ea_point ea_point_add(ea_point at, uint32_t target, uint32_t query
     ea_point sum = {at.target + target, at.query + query};
     return sum;
 }
+
+/* The bases of each sequence that a run crosses. */
+static inline ea_point ea_run_span(ea_run run)
+{
+    ea_point span = {(run & 3) != EA_INSERTION ? ea_length(run) : 0, (run & 3) != EA_DELETION ? ea_length(run) : 0};
+    return span;
+}
+
+static inline ea_point ea_point_after(ea_point at, ea_run run)
+{
+    return ea_point_add(at, ea_run_span(run).target, ea_run_span(run).query);
+}
+
+static inline int32_t ea_diagonal(ea_point at) { return (int32_t)at.target - (int32_t)at.query; }
 
 /* The run of matches that starts at `at`; counting may stop once it reaches `enough`. */
 static inline uint32_t ea_count_matches(ea_sequences *both, ea_point at, uint32_t enough)

@@ -6,12 +6,12 @@ from functools import cached_property, partial
 from operator import methodcaller
 from typing import TYPE_CHECKING, Self, TypeAlias
 
-from . import models
+from . import free_ends, models
 from .alignment import Alignment
 from .binding import Pair, PairAligner, check_pairs
 from .errors import InputError
 from .mapping import DEFAULT_XDROP, Mapper, Mapping, check_settings
-from .method import Method
+from .method import ENDS, Method
 from .native import check_sequence
 from .scoring import DEFAULT_SCORING, Scoring, ScoringLike
 from .sharing import check_threads, in_batches, in_order
@@ -31,6 +31,7 @@ class Aligner:
     """Aligns pairs end to end and maps reads to a `reference`, here or on the named board. Threads may share one.
 
     `twin` forces the board's simulated twin; `port` and `require_hardware` forbid it. Several ports share the work.
+    With `ends="free"`, a gap at either end of a pair costs nothing and is left out of the result.
     `skip=False, bridge=False, start="lcs"` is the papers' own algorithm.
     """
 
@@ -49,18 +50,22 @@ class Aligner:
         skip: bool = True,
         bridge: bool = True,
         start: str = STARTS[0],
+        ends: str = ENDS[0],
     ) -> None:
-        if start not in STARTS:
-            raise InputError(f"start is {start!r}, but must be one of: {', '.join(STARTS)}.")
-        self._method, self._start = Method(bool(skip), bool(bridge), strand=start == "ends"), start
+        for name, value, choices in ("start", start, STARTS), ("ends", ends, ENDS):
+            if value not in choices:
+                raise InputError(f"{name} is {value!r}, but must be one of: {', '.join(choices)}.")
+        self._method = Method(bool(skip), bool(bridge), strand=start == "ends", free_ends=ends == "free")
+        self._start, self._ends, self._is_plain = start, ends, (start, ends) == (STARTS[0], ENDS[0])
         if reference is not None and self._method != Method():
-            raise InputError("skip, bridge and start change only global alignment. Leave them out to map.")
+            raise InputError("skip, bridge, start and ends change only global alignment. Leave them out to map.")
         ports = _ports(port)
         if ports and board is None:
             raise InputError("a port needs a board: say which board is attached to it.")
         if (twin or require_hardware) and board is None:
             raise InputError("choosing between hardware and its twin needs a board: say which.")
         self._scoring, self._xdrop = Scoring.of(scoring), xdrop
+        self._method.check(self._scoring)
         self._reference = None
         if reference is not None:
             check_settings(self._scoring, xdrop)
@@ -101,7 +106,7 @@ class Aligner:
 
     def align(self, target: str, query: str) -> Alignment:
         try:
-            if self._fleet or self._start != "ends":
+            if self._fleet or not self._is_plain:
                 return self._align_from_start([(target, query)])[0]
             return self._here.one(target, query)
         except (TypeError, ValueError):
@@ -166,7 +171,7 @@ class Aligner:
         if self._fleet:
             raise TypeError("an Aligner on a board holds its port, and cannot be pickled. Share it between threads.")
         again = partial(type(self), reference=self._reference, xdrop=self._xdrop)
-        again = partial(again, skip=self._method.skip, bridge=self._method.bridge, start=self._start)
+        again = partial(again, skip=self._method.skip, bridge=self._method.bridge, start=self._start, ends=self._ends)
         return again, (self._model_file, self._scoring, self.model.precision)
 
     @cached_property
@@ -175,8 +180,10 @@ class Aligner:
         return PairAligner(self.model.sources, self._scoring, self._method)
 
     def _align_from_start(self, pairs: list[Pair]) -> list[Alignment]:
-        if self._start == "ends":
+        if self._is_plain:
             return self._align_batch(pairs)
+        if self._method.free_ends:
+            return free_ends.aligned(self._align_batch, pairs, self._scoring)
         from .common_substring import halves, joined
 
         check_pairs(pairs)

@@ -8,7 +8,7 @@ _ACTION = {"=": "F", "X": "F", "I": "I", "D": "D"}
 
 
 class Alignment(NamedTuple):
-    """A global alignment. On strand "-" it describes the query's reverse complement against the target."""
+    """Two aligned sequences. On strand "-" it describes the query's reverse complement against the target."""
 
     cigar: str
     """Runs of = (match), X (mismatch), I (bases only in the query) and D (bases only in the target)."""
@@ -18,9 +18,14 @@ class Alignment(NamedTuple):
     edits: int
     """Bases in X, I and D runs: SAM's NM."""
     bridged: int
-    """Query bases placed by the bridge, not by match skipping or the network."""
+    """Query bases placed by dynamic programming, not by match skipping or the network."""
     decisions: int
     """Calls of the network."""
+    target_start: int
+    target_end: int
+    query_start: int
+    query_end: int
+    """The bases that `cigar` covers, from 0 and without the end. The query's are on the strand that was given."""
 
     @property
     def runs(self) -> list[tuple[int, str]]:

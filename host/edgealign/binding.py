@@ -28,10 +28,12 @@ _RESULT = {
     "edits": "pair->walker.totals.edits",
     "bridged": "pair->walker.totals.bridged",
     "decisions": "pair->walker.totals.decisions",
+    "target_end": "pair->target.length",
+    "query_end": "pair->query.length",
 }
 _SIGNATURES = {
     "align_pairs": (ADDRESS, ADDRESS, SIZE, ADDRESS, ADDRESS, ADDRESS),
-    "start_walks": (ADDRESS, ADDRESS, SIZE, ADDRESS, ADDRESS, ADDRESS, ADDRESS),
+    "start_walks": (ADDRESS, ADDRESS, SIZE, ADDRESS, ADDRESS, ADDRESS, ADDRESS, ADDRESS),
     "move_walks": (ADDRESS, ADDRESS, SIZE, ADDRESS),
     "close_walks": (ADDRESS, SIZE, ADDRESS, ADDRESS),
 }
@@ -83,8 +85,10 @@ class Output:
         results = _RESULT_LAYOUT.iter_unpack(self.memory[: count * _RESULT_LAYOUT.size])
         make = tuple.__new__
         return [
-            make(Alignment, (cigar, score, "+-"[reverse], matches, edits, bridged, decisions))
-            for cigar, (score, reverse, matches, edits, bridged, decisions) in zip(cigars, results, strict=False)
+            make(Alignment, (cigar, score, "+-"[reverse], matches, edits, bridged, decisions, 0, target, 0, query))
+            for cigar, (score, reverse, matches, edits, bridged, decisions, target, query) in zip(
+                cigars, results, strict=False
+            )
         ]
 
 
@@ -120,6 +124,8 @@ class PairAligner:
         size = self._align_pair(letters, len(target), len(query), self._settings, output.results)
         if size < 0:
             raise ValueError(_BAD_LETTER)
-        score, reverse, matches, edits, bridged, decisions = _RESULT_LAYOUT.unpack_from(output.memory)
-        cigar = output.memory[_RESULT_LAYOUT.size : size].decode()
-        return tuple.__new__(Alignment, (cigar, score, "+-"[reverse], matches, edits, bridged, decisions))
+        score, reverse, matches, edits, bridged, decisions, end, query_end = _RESULT_LAYOUT.unpack_from(output.memory)
+        cigar, strand = output.memory[_RESULT_LAYOUT.size : size].decode(), "+-"[reverse]
+        return tuple.__new__(
+            Alignment, (cigar, score, strand, matches, edits, bridged, decisions, 0, end, 0, query_end)
+        )

@@ -62,5 +62,8 @@ def joined(length: int, sides: Sequence[Alignment], scoring: Scoring) -> Alignme
     runs = groupby([*before.runs[::-1], *[(length, "=")][:length], *after.runs], key=lambda run: run[1])
     cigar = "".join(f"{sum(size for size, _ in parts)}{operation}" for operation, parts in runs)
     score, matches = before.score + after.score + length * scoring.match, before.matches + after.matches + length
-    counts = (getattr(before, name) + getattr(after, name) for name in ("edits", "bridged", "decisions"))
-    return Alignment(cigar, score, "+", matches, *counts)
+    edits, bridged, decisions = (
+        getattr(before, name) + getattr(after, name) for name in ("edits", "bridged", "decisions")
+    )
+    spans = 0, before.target_end + length + after.target_end, 0, before.query_end + length + after.query_end
+    return Alignment(cigar, score, "+", matches, edits, bridged, decisions, *spans)

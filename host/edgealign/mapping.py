@@ -46,7 +46,7 @@ class Mapping(NamedTuple):
 
     @property
     def alignment(self) -> Alignment:
-        return Alignment(*self[-len(Alignment._fields) :])  # type: ignore[arg-type]
+        return Alignment(*self[8:], *self[2:6])
 
 
 def check_settings(scoring: Scoring, xdrop: int) -> None:

@@ -14,9 +14,10 @@ from .families import DEFAULT_FAMILY, Family
 from .method import Method
 from .scoring import DEFAULT_SCORING, Scoring
 
-# Each walk holds about 45 KB.
+# Each walk holds about 35 KB.
 _WALKS_AT_ONCE = 4096
-_FACTS = 7
+_FACTS = 6
+_ON_SOLVED = ctypes.CFUNCTYPE(None, ctypes.c_bool, ctypes.c_uint32, ctypes.c_uint32)
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,8 @@ class Steps:
     pair: NDArray[np.intp]
     target_at: NDArray[np.intp]
     query_at: NDArray[np.intp]
-    trusted: NDArray[np.intp]
-    """Where in the query a bridge would start."""
-    bridged: NDArray[np.intp]
-    """Query bases bridged so far."""
+    decisions: NDArray[np.intp]
+    """Moves since the walk started, or started again."""
     reverse: NDArray[np.bool_]
     """Whether the walk has started again on the query's reverse complement."""
     matched: NDArray[np.bool_]
@@ -46,6 +45,8 @@ class Steps:
 
 
 Policy = Callable[[Steps], ArrayLike]
+OnSolved = Callable[[bool, int, int], object]
+"""Is given the strand, the start and the end of each span of a query that dynamic programming placed."""
 
 
 class Walks:
@@ -59,16 +60,18 @@ class Walks:
         skip: bool = True,
         bridge: bool = True,
         first: int = 0,
+        free_ends: bool = False,
+        on_solved: OnSolved | None = None,
     ) -> None:
         self._library, self._family, self._first = _library(family), family, first
         self._letters, lengths = join_pairs(pairs)
         self._output = Output(len(pairs), len(self._letters))
-        self._walks = np.empty((len(pairs), ctypes.c_size_t.in_dll(self._library, "pair_bytes").value), np.uint8)
+        self._walks = np.empty((len(pairs), ctypes.c_size_t.in_dll(self._library, "walk_bytes").value), np.uint8)
         self._rows = np.empty((len(pairs), _FACTS + -(-family.input_bytes // 4)), np.uint32)
-        job = self._letters, lengths, len(pairs), settings_bytes(scoring, Method(skip, bridge))
-        self._read(
-            self._library.start_walks(*job, self._walks.ctypes.data, self._output.cigars, self._rows.ctypes.data)
-        )
+        self._on_solved = on_solved and _ON_SOLVED(on_solved)
+        job = self._letters, lengths, len(pairs), settings_bytes(scoring, Method(skip, bridge, free_ends=free_ends))
+        memory = self._walks.ctypes.data, self._output.cigars, self._rows.ctypes.data
+        self._read(self._library.start_walks(*job, *memory, self._on_solved))
 
     def move(self, moves: ArrayLike) -> None:
         """One for each of `steps`."""
@@ -92,9 +95,9 @@ class Walks:
         return output.alignments(count, size)
 
     def _read(self, waiting: int) -> None:
-        pair, target_at, query_at, trusted, bridged, reverse, matched = self._rows[:waiting, :_FACTS].T.astype(np.intp)
+        pair, target_at, query_at, decisions, reverse, matched = self._rows[:waiting, :_FACTS].T.astype(np.intp)
         packed = self._rows.view(np.uint8)[:waiting, 4 * _FACTS :][:, : self._family.input_bytes].copy()
-        places = pair + self._first, target_at, query_at, trusted, bridged
+        places = pair + self._first, target_at, query_at, decisions
         self.steps = Steps(self._family, packed, *places, reverse > 0, matched > 0)
 
 
@@ -105,12 +108,14 @@ def walk(
     family: Family = DEFAULT_FAMILY,
     skip: bool = True,
     bridge: bool = True,
+    free_ends: bool = False,
+    on_solved: OnSolved | None = None,
 ) -> list[Alignment]:
     """Aligns the pairs with the moves that `policy` gives: one for each waiting walk."""
     check_pairs(pairs)
     alignments = []
     for first in range(0, len(pairs), _WALKS_AT_ONCE):
-        walks = Walks(pairs[first : first + _WALKS_AT_ONCE], scoring, family, skip, bridge, first)
+        walks = Walks(pairs[first : first + _WALKS_AT_ONCE], scoring, family, skip, bridge, first, free_ends, on_solved)
         while len(walks.steps):
             walks.move(policy(walks.steps))
         alignments += walks.alignments()

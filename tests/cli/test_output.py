@@ -74,7 +74,8 @@ def test_an_unusable_output_is_named(align, output, words):
 
 
 @pytest.mark.parametrize(("output", "named"), [("good", "good"), ("good.sam", "TMPDIR")])
-def test_running_out_of_room_keeps_the_old_file(spawn, paf, output, named):
+def test_running_out_of_room_keeps_the_old_file(spawn, paf, output, named, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # The limit would leave cut-off bytecode in the checkout.
     Path(output).write_text("old")
     process = spawn("-", "-o", output, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999)))
     (error,) = process.communicate(MANY_PAIRS)[1].decode().splitlines()

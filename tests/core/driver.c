@@ -48,12 +48,10 @@ int main(void)
         pair->cigar.capacity = 2 * (pair->target.length + pair->query.length);
         pair->cigar.text = malloc(pair->cigar.capacity);
 
-        for (;; pair->query.reverse = true) {
-            ea_job job = ea_pair_job(pair);
+        ea_job job = ea_pair_first_job(pair);
+        do
             job.target.read = job.query.read = read_untidily;
-            if (ea_align(&pair->walker, &job, policy == 'w' ? wild_move : model_move, &state) == EA_DONE)
-                break;
-        }
+        while (ea_pair_next_job(pair, ea_align(&pair->walker, &job, policy == 'w' ? wild_move : model_move, &state), &job));
         printf("%c %lld %u %.*s\n", "+-"[pair->query.reverse], (long long)pair->walker.totals.score,
                pair->walker.totals.bridged, (int)pair->cigar.length, pair->cigar.text);
         free((void *)pair->target.letters), free((void *)pair->query.letters), free(pair->cigar.text), free(pair);

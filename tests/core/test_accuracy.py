@@ -61,7 +61,10 @@ def test_the_bridge_is_exact_on_short_pairs(scoring):
     for _ in range(300):
         target, query = random_bases(rng, rng.randint(1, 11)), random_bases(rng, rng.randint(1, 200))
         for pair in (target, query), (query, target):
-            assert aligner.align(*pair).score == optimal_score(*pair, Scoring.of(scoring))
+            result = aligner.align(*pair)
+            forward = optimal_score(*pair, Scoring.of(scoring))
+            reverse = optimal_score(pair[0], reverse_complement(pair[1]), Scoring.of(scoring))
+            assert result.score == forward if result.strand == "+" else result.score == reverse > forward
 
 
 @pytest.mark.parametrize("length", [40, 150, 3000, 100_000])

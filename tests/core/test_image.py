@@ -60,7 +60,7 @@ def test_the_moves_are_forward_insertion_and_deletion_and_the_rest_is_a_gap():
         matched += walks.steps.matched.tolist()
         walks.move([move])
     assert matched == [True, True, False, True, True, False]
-    assert walks.alignments() == [("2=1I1=1D1X4D", -24, "+", 3, 7, 0, 6)]
+    assert walks.alignments() == [("2=1I1=1D1X4D", -24, "+", 3, 7, 0, 6, 0, 9, 0, 5)]
 
 
 def test_the_name_and_shape_give_the_family():

@@ -1,6 +1,7 @@
 """`edgealign align`."""
 
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import click
@@ -18,6 +19,7 @@ from .running import LETTERS_A_RECORD, Run, run_options, say
 @click.argument("target")
 @click.argument("query", required=False)
 @run_options
+@options.ends
 @options.skip
 @options.bridge
 @click.option(
@@ -26,7 +28,7 @@ from .running import LETTERS_A_RECORD, Run, run_options, say
     default=STARTS[0],
     help="Walk from the first bases, or outwards from the longest common substring, on the forward strand.",
 )
-def align(target: str, query: str | None, skip: bool, bridge: bool, start: str, **settings: Any) -> None:
+def align(target: str, query: str | None, ends: str, skip: bool, bridge: bool, start: str, **settings: Any) -> None:
     """Align pairs of sequences end to end.
 
     Record i of TARGET goes with record i of QUERY. A TARGET with a single record serves every query. One file alone
@@ -38,8 +40,10 @@ def align(target: str, query: str | None, skip: bool, bridge: bool, start: str, 
     pairs = PairedFiles(target, query)
     targets = [pairs.shared_target] if pairs.shared_target else None
     doubts = Doubts()
-    with run.opened(target, query or target) as stream, run.aligner(skip=skip, bridge=bridge, start=start) as aligner:
-        work, todo = partial(_align_batch, aligner), batches(pairs, _letters, run.batch_letters)
+    method = {"ends": ends, "skip": skip, "bridge": bridge, "start": start}
+    with run.opened(target, query or target) as stream, run.aligner(**method) as aligner:
+        work = partial(_align_batch, aligner, "overlap" if ends == "free" else "global")
+        todo = batches(pairs, _letters, run.batch_letters)
         run.write_all(stream, targets, work, todo, (pairs.expected_count, "pairs"), doubts.count)
     for line in doubts.report():
         say(line)
@@ -49,6 +53,6 @@ def _letters(pair: Pair) -> int:
     return len(pair[0].sequence) + len(pair[1].sequence) + LETTERS_A_RECORD
 
 
-def _align_batch(aligner: Aligner, pairs: list[Pair]) -> list[Hit]:
+def _align_batch(aligner: Aligner, kind: str, pairs: list[Pair]) -> list[Hit]:
     alignments = aligner.align_many([(target.sequence, query.sequence) for target, query in pairs])
-    return list(map(Hit.end_to_end, pairs, alignments))
+    return list(map(Hit.of_pair, pairs, alignments, repeat(kind)))

@@ -8,6 +8,7 @@ from click.core import ParameterSource
 
 from ..boards import description
 from ..errors import InputError
+from ..method import ENDS
 from ..scoring import DEFAULT_SCORING, Scoring
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -27,8 +28,14 @@ scoring = click.option(
     callback=lambda _context, _option, value: Scoring.of(value),
     help="Match reward, then the costs of a mismatch, of opening a gap and of each base in a gap.",
 )
+ends = click.option(
+    "--ends",
+    type=click.Choice(ENDS),
+    default=ENDS[0],
+    help="Whether a gap at either end costs as any other, or nothing. Free ones are left out of the alignment.",
+)
 skip = click.option("--skip/--no-skip", default=True, help="Skip matches, or ask the network at every base.")
-bridge = click.option("--bridge/--no-bridge", default=True, help="Bridge a lost walk, or leave all to the network.")
+bridge = click.option("--bridge/--no-bridge", default=True, help="Repair the walk, or leave all to the network.")
 PORT_HELP = "The board's serial port, or for pynq its overlay's [HOST:][FOLDER]. With it, the twin is never used."
 port = click.option("--port", metavar="PATH", help=PORT_HELP)
 twin = click.option("--twin", is_flag=True, help="Use the twin even if a board is attached.")

@@ -74,6 +74,7 @@ class _Setup(NamedTuple):
 @accelerator_option
 @contents_options
 @options.scoring
+@options.ends
 @options.skip
 @options.bridge
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Check only the first N pairs, reads or inputs.")
@@ -105,6 +106,7 @@ def verify(
     cpu: str,
     accelerated: bool,
     scoring: Scoring,
+    ends: str,
     skip: bool,
     bridge: bool,
     limit: int | None,
@@ -127,17 +129,19 @@ def verify(
     setup = _Setup(board, port, twin, require_hardware, firmware, variant, Contents(**fields), limit)
     report: Report | LayerReport
     if inputs and not target:
-        refuse_options({"mapping", "xdrop", "scoring", "skip", "bridge"}, "with --inputs")
+        refuse_options({"mapping", "xdrop", "scoring", "ends", "skip", "bridge"}, "with --inputs")
         asked = click.get_current_context().get_parameter_source("min_agreement") is ParameterSource.COMMANDLINE
         report = _on_inputs(setup, inputs, max_error, min_agreement if asked else 0.0)
     elif target and not inputs:
         refuse_options({"calibration", "steps", "max_error"}, "without --inputs")
         if xdrop is not None and not mapping:
             raise InputError("--xdrop applies only to mapping. Add --map, or drop it.")
+        method = Method(skip, bridge, free_ends=ends == "free")
         if not mapping:
-            report = _on_pairs(setup, target, query, scoring, Method(skip, bridge), min_agreement)
-        elif not (skip and bridge):
-            raise InputError("--no-skip and --no-bridge change only global alignment. Drop them, or --map.")
+            method.check(scoring)
+            report = _on_pairs(setup, target, query, scoring, method, min_agreement)
+        elif method != Method():
+            raise InputError("--ends, --no-skip and --no-bridge change only global alignment. Drop them, or --map.")
         elif query is None or target == query == "-":
             raise InputError("--map takes two files: the reference, and then the reads.")
         else:

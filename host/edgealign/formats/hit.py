@@ -11,7 +11,7 @@ from .reading import Record
 UNKNOWN_QUALITY = 255
 
 _NOWHERE = Record("*", "")
-_NO_ALIGNMENT = Alignment("", 0, "+", 0, 0, 0, 0)
+_NO_ALIGNMENT = Alignment("", 0, "+", 0, 0, 0, 0, 0, 0, 0, 0)
 
 
 class Hit(NamedTuple):
@@ -25,13 +25,13 @@ class Hit(NamedTuple):
     query_start: int
     query_end: int
     kind: str = "global"
-    """For a mapped read, that of its Mapping; "unmapped" for one with none."""
+    """For a pair, "overlap" if its ends are free. For a mapped read, that of its Mapping, or "unmapped"."""
     quality: int = UNKNOWN_QUALITY
 
     @classmethod
-    def end_to_end(cls, pair: tuple[Record, Record], alignment: Alignment) -> "Hit":
+    def of_pair(cls, pair: tuple[Record, Record], alignment: Alignment, kind: str = "global") -> "Hit":
         target, query = pair
-        return cls(target, query, alignment, 0, len(target.sequence), 0, len(query.sequence))
+        return cls(target, query, alignment, *alignment[7:], kind)
 
     @property
     def aligned_query(self) -> str:
@@ -52,7 +52,7 @@ def mapped_hits(targets: Sequence[Record], reads: Iterable[Record], found: Itera
     add, make = hits.append, tuple.__new__  # The classes' own constructors take twice as long.
     for read, mappings in zip(reads, found, strict=True):
         for mapping in mappings:
-            add(make(Hit, (targets[mapping[1]], read, make(Alignment, mapping[8:]), *mapping[2:8])))
+            add(make(Hit, (targets[mapping[1]], read, make(Alignment, mapping[8:] + mapping[2:6]), *mapping[2:8])))
         if not mappings:
             add(make(Hit, (_NOWHERE, read, _NO_ALIGNMENT, 0, 0, 0, 0, "unmapped", 0)))
     return hits

@@ -18,7 +18,7 @@ from .hit import Hit
 from .reading import Record
 
 _REVERSED, _UNMAPPED = 16, 4
-_FLAGS = {"global": 0, "primary": 0, "secondary": 256, "supplementary": 2048}
+_FLAGS = {"global": 0, "overlap": 0, "primary": 0, "secondary": 256, "supplementary": 2048}
 _LONGEST_QUERY_NAME = 254
 # Or the output would grow with the square of the parts, and a genome can map in thousands.
 _MOST_OTHER_PARTS = 100
@@ -99,7 +99,7 @@ class _Encoder:
             name = self._noting_change(name, _ILLEGAL_IN_QUERY_NAME.sub(_percent_encoded, name)[:_LONGEST_QUERY_NAME])
         if target_start == target_end or start == end:
             return f"{name}\t{_UNMAPPED}\t*\t0\t0\t*\t*\t0\t0\t{_as_dna(sequence) or '*'}\t{quality or '*'}\n"
-        cigar, score, strand, _, edits, bridged, _ = alignment
+        cigar, score, strand, _, edits, bridged = alignment[:6]
         flag, clip, before, after = _FLAGS[kind], "S", start, len(sequence) - end
         if flag:  # The primary record has the whole read, which may be a genome with hundreds of other records.
             clip, sequence, quality = "H", sequence[start:end], quality and quality[start:end]

@@ -19,7 +19,7 @@ def text_view(hit: Hit) -> str:
         f"score {alignment.score}, matches {alignment.matches:,} of {len(marks):,} columns "
         f"({alignment.matches / max(len(marks), 1):.1%}), bridged bases {alignment.bridged:,}",
     ]
-    if hit.kind != "global":
+    if hit.kind not in ("global", "overlap"):
         lines.append(f"{hit.kind}, mapping quality {hit.quality}")
     digits = len(str(max(hit.target_end, hit.query_end)))
     query_first, query_step = (hit.query_end, -1) if alignment.strand == "-" else (hit.query_start + 1, 1)

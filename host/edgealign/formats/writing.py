@@ -11,14 +11,14 @@ from .text import text_view
 Write = Callable[[Sequence[Hit]], object]
 
 # As minimap2 has it, a supplementary alignment is the primary one for its own part of the read.
-_PAF_TYPES = {"global": "", "primary": "\ttp:A:P", "supplementary": "\ttp:A:P", "secondary": "\ttp:A:S"}
+_PAF_TYPES = {"global": "", "overlap": "", "primary": "\ttp:A:P", "supplementary": "\ttp:A:P", "secondary": "\ttp:A:S"}
 
 
 def paf_line(hit: Hit) -> str:
     (target_name, target, _), (name, query, _), alignment, target_start, target_end, start, end, kind, quality = hit
     if kind == "unmapped":
         return ""
-    cigar, score, strand, matches, edits, bridged, _ = alignment
+    cigar, score, strand, matches, edits, bridged = alignment[:6]
     return (
         f"{name}\t{len(query)}\t{start}\t{end}\t{strand}\t"
         f"{target_name}\t{len(target)}\t{target_start}\t{target_end}\t{matches}\t{matches + edits}\t{quality}\t"

@@ -72,12 +72,14 @@ class Client:
         pair = self._checked(target, "target"), self._checked(query, "query")
         with self._turn():
             job, totals = self._run(pair, Scoring.of(scoring), method=method)
-            if totals.other_strand:
-                job, totals = self._run(pair, job.scoring, reverse=True, method=method)
+            if totals.other_strand or totals.score_to_beat != messages.UNBEATABLE:
+                reverse_job, reverse = self._run(pair, job.scoring, reverse=True, method=method)
+                if totals.other_strand or reverse.score > totals.score_to_beat:
+                    job, totals = reverse_job, reverse
         counts = totals.matches, totals.edits, totals.bridged, totals.decisions
-        return Walk(
-            Alignment(native.cigar(job.runs), totals.score, "-" if job.reverse else "+", *counts), totals.digest
-        )
+        spans = 0, len(target), 0, len(query)
+        alignment = Alignment(native.cigar(job.runs), totals.score, "-" if job.reverse else "+", *counts, *spans)
+        return Walk(alignment, totals.digest)
 
     def map(self, read: str, scoring: ScoringLike = DEFAULT_SCORING, xdrop: int = DEFAULT_XDROP) -> list[Mapping]:
         return self.search(read, scoring, xdrop).mappings

@@ -7,19 +7,20 @@ from typing import NamedTuple
 from edgealign.method import Method
 from edgealign.scoring import Scoring
 
-VERSION = 1
+VERSION = 2
 DIGEST_FACTOR = 0x01000193
 UNUSABLE_NETWORK = 0
 """In place of the model's hash."""
 NO_REFERENCE = 0
 """In place of the reference's hash."""
+UNBEATABLE = 2**63 - 1
 PIECE_BYTES = 592
 WINDOW_BYTES = 8 * PIECE_BYTES
 
 _GREETING = struct.Struct("<B?BQQIIIIQ")
 _JOB = struct.Struct("<II5B")
 _MAP = struct.Struct("<II4B")
-_TOTALS = struct.Struct("<?qIIIIIQ")
+_TOTALS = struct.Struct("<?qIIIIqIQ")
 _CALL = struct.Struct("<I?")
 _STATUS = struct.Struct("<IIIQ?")
 _PLACE = struct.Struct("<II")
@@ -73,6 +74,8 @@ class Totals(NamedTuple):
     edits: int
     bridged: int
     decisions: int
+    score_to_beat: int
+    """Unless it is UNBEATABLE, the other strand is taken if it scores above this."""
     digest: int
     cycles: int
 

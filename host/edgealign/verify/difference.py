@@ -149,8 +149,7 @@ def walk_pair(target: str, query: str, scoring: Scoring, reference: Reference, c
     def policy(steps: stepping.Steps) -> list[int]:
         return [choose(steps.packed[0].tobytes(), partial(locate, steps))]
 
-    method = reference.method
-    return stepping.walk([(target, query)], policy, scoring, reference.family, method.skip, method.bridge)[0]
+    return reference.walk_with(policy, [(target, query)], scoring)[0]
 
 
 def _is_close(given: NDArray[np.float64] | float, expected: NDArray[np.float64] | float, rule: Rule) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgealign import stepping
+from edgealign.alignment import Alignment
 from edgealign.link.client import Walk
 from edgealign.link.messages import DIGEST_FACTOR
 from edgealign.method import DEFAULT_METHOD, Method
@@ -92,19 +93,23 @@ class Reference:
         expected = keras if self.rule is Rule.FLOAT else np.rint(keras / self.model.output_scale).astype(np.int32)
         return Outputs(keras, expected, keras.argmax(axis=1))
 
+    def walk_with(self, policy: stepping.Policy, pairs: Sequence[tuple[str, str]], scoring: Scoring) -> list[Alignment]:
+        method = self.method
+        return stepping.walk(pairs, policy, scoring, self.family, method.skip, method.bridge, method.free_ends)
+
     def walk(self, pairs: Sequence[tuple[str, str]], scoring: Scoring) -> list[Walk]:
         """Digests mean nothing under Rule.FLOAT."""
-        # A walk that restarts on the other strand starts a new digest.
+        # A walk that starts again, on either strand, starts a new digest.
         digests = np.zeros((len(pairs), 2), np.uint32)
 
         def policy(steps: stepping.Steps) -> NDArray[np.intp]:
             outputs = self.outputs(steps.packed)
             self.agreement.add(outputs)
             walks = steps.pair, steps.reverse.astype(np.intp)
-            digests[walks] = digests[walks] * np.uint32(DIGEST_FACTOR) + outputs.checksums
+            digests[walks] = digests[walks] * (steps.decisions > 0) * np.uint32(DIGEST_FACTOR) + outputs.checksums
             return outputs.moves
 
-        alignments = stepping.walk(pairs, policy, scoring, self.family, self.method.skip, self.method.bridge)
+        alignments = self.walk_with(policy, pairs, scoring)
         return [
             Walk(alignment, int(digest[int(alignment.strand == "-")]))
             for alignment, digest in zip(alignments, digests, strict=True)

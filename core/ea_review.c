@@ -1,0 +1,182 @@
+/*
+ * A run of matches is firm if no better path avoids it. Such a path could save at most the differences nearby, and
+ * would pay for crossing the run elsewhere. So each difference is a debt, which the matches on either side pay off, and
+ * a run is taken as firm if it pays all that reaches it from both sides. The stretches between are solved again.
+ */
+#include "ea_review.h"
+
+#include "ea_left_align.h"
+#include "ea_long_gaps.h"
+
+/* What stays held after a review is at least a quarter of one of these, and at most all of it. */
+#define RUNS_KEPT 256u
+#define BASES_KEPT 8192u
+
+/* A long gap among the last runs waits for the next review, which sees more of what follows it. */
+#define RUNS_AFTER_A_GAP 32u
+
+/* Debts are in sixteenths of a match. These were fitted on simulated pairs and on bacterial genomes. */
+#define MATCH 16
+#define ONE_BASE_GAP (7 * MATCH)
+#define MISMATCH_AS_DEAR_AS_A_GAP (9 * MATCH / 4)
+#define MOST_DEBT (96 * MATCH)
+
+/* With no firm run in this many bases, a stretch is cut anyway, and the next one overlaps it. */
+#define LONG_STRETCH 640u
+#define OVERLAP 192u
+
+#define LONGEST_COUNTED_RUN 1024u
+
+/* By operation. A run of k comes to `fixed + k * each`. */
+typedef struct {
+    int32_t fixed[4], each[4];
+} rates;
+
+typedef struct {
+    ea_workbench bench;
+    rates debts, costs;
+    const uint16_t *from_the_left; /* The debt that reaches each run. */
+} review;
+
+static rates rates_of(int32_t match, uint32_t mismatch, uint32_t open, uint32_t extend)
+{
+    return (rates){{0, 0, (int32_t)open, (int32_t)open}, {match, (int32_t)mismatch, (int32_t)extend, (int32_t)extend}};
+}
+
+/* Mismatches give way only to pairs of gaps, so their debt falls fast as gaps get dearer. */
+static rates debt_rates(ea_costs costs)
+{
+    const uint32_t gap = costs.open + costs.extend;
+    return rates_of(-MATCH, MISMATCH_AS_DEAR_AS_A_GAP * costs.mismatch * costs.mismatch / (gap * gap),
+                    ONE_BASE_GAP * costs.open / gap, ONE_BASE_GAP * costs.extend / gap);
+}
+
+static inline int32_t amount(const rates *r, ea_run run)
+{
+    return r->fixed[run & 3] + r->each[run & 3] * (int32_t)ea_min(ea_length(run), LONGEST_COUNTED_RUN);
+}
+
+static inline int32_t carried(int32_t debt) { return debt < 0 ? 0 : debt > MOST_DEBT ? MOST_DEBT : debt; }
+
+/* Notes the debt that reaches each run from the left, and returns where the runs end. */
+static ea_point sum_debts(const ea_path *path, const rates *debts, uint16_t *from_the_left)
+{
+    ea_point at = path->start;
+    int32_t debt = 0;
+    for (uint32_t index = 0; index < path->held.count; index++) {
+        const ea_run run = path->held.runs[index];
+        from_the_left[index] = (uint16_t)debt;
+        debt = carried(debt + amount(debts, run));
+        at = ea_point_after(at, run);
+    }
+    return at;
+}
+
+/* A place between two held runs, reached from the right. */
+typedef struct {
+    uint32_t index;
+    ea_point at;
+    int32_t debt;
+} cursor;
+
+/* Moves left past a run, and returns whether that run pays its debts. */
+static inline bool passes_a_paid_run(const review *r, cursor *c)
+{
+    const ea_run run = r->bench.path->held.runs[--c->index];
+    const int32_t debt = c->debt + amount(&r->debts, run);
+    c->debt = carried(debt);
+    c->at = ea_span(ea_run_span(run), c->at);
+    return debt + r->from_the_left[c->index] < 0;
+}
+
+/* The first of the runs that stay held: a firm one if possible, or else any run of matches. */
+static cursor first_kept(const review *r, cursor end)
+{
+    cursor c = end;
+    for (bool enough = false; c.index && !enough;) {
+        const bool paid = passes_a_paid_run(r, &c), matches = (r->bench.path->held.runs[c.index] & 3) == EA_MATCH;
+        const uint32_t halvings = (uint32_t)paid + matches;
+        enough = end.index - c.index >= RUNS_KEPT >> halvings
+            || ea_shorter(ea_span(c.at, end.at)) >= BASES_KEPT >> halvings;
+    }
+    return c;
+}
+
+/* Whether the run at `start` is also alike on a later point's diagonal. In a repeat, it pays nothing for a detour. */
+static inline bool repeats(ea_sequences *both, ea_point start, ea_run run, ea_point later)
+{
+    const int32_t shift = ea_diagonal(later) - ea_diagonal(start);
+    if (!shift)
+        return false;
+    const ea_point beside = ea_point_add(start, shift > 0 ? (uint32_t)shift : 0, shift < 0 ? (uint32_t)-shift : 0);
+    const uint32_t length = ea_min(ea_length(run), 32);
+    return 3 * ea_count_ones(~ea_matches_at(both, beside) << (32 - length)) <= length;
+}
+
+/* Solves it again if its cost leaves room for a better path: one with another gap, or with a gap elsewhere. */
+static inline void check(const review *r, ea_stretch stretch, uint32_t cost)
+{
+    const ea_point size = ea_span(stretch.from, stretch.to);
+    const int32_t *fixed = r->costs.fixed, *each = r->costs.each;
+    const uint32_t gap = ea_distance(size.target, size.query), open = (uint32_t)fixed[EA_DELETION];
+    const uint32_t least = gap ? open + ea_min(gap, LONGEST_COUNTED_RUN) * (uint32_t)each[EA_DELETION]
+                               : 2 * (open + (uint32_t)each[EA_DELETION]) - 1;
+    const bool unknown = stretch.end - stretch.first == 1 && ea_is_unknown_run(r->bench.path->held.runs[stretch.first]);
+    const bool free = r->bench.both->ends == EA_FREE_ENDS && ea_free_gaps(r->bench.both, stretch.from, stretch.to);
+    if (free ? cost != 0 : cost > least && !unknown)
+        ea_solve_again(&r->bench, stretch);
+}
+
+/* Starts a stretch at the cursor that reaches some way into the last one, which ended at `last`. Returns its cost. */
+static uint32_t overlap(const review *r, cursor c, ea_point last, ea_stretch *stretch)
+{
+    const ea_runs *held = &r->bench.path->held;
+    uint32_t cost = 0;
+    for (stretch->end = c.index, stretch->to = c.at; stretch->end < held->count; stretch->end++) {
+        const ea_point next = ea_point_after(stretch->to, held->runs[stretch->end]);
+        if (ea_shorter(ea_span(c.at, next)) > OVERLAP || next.target + next.query > last.target + last.query)
+            break;
+        cost += (uint32_t)amount(&r->costs, held->runs[stretch->end]);
+        stretch->to = next;
+    }
+    return cost;
+}
+
+/* Goes leftwards, since solving a stretch again moves the runs after it. */
+static void check_stretches(const review *r, cursor c)
+{
+    const ea_path *path = r->bench.path;
+    ea_stretch stretch = {c.index, c.index, c.at, c.at};
+    uint32_t cost = 0;
+    while (c.index > ea_first_loose_run(path)) {
+        const ea_run run = path->held.runs[c.index - 1];
+        stretch.first = c.index, stretch.from = c.at;
+        if (passes_a_paid_run(r, &c) && !repeats(r->bench.both, c.at, run, stretch.to)) {
+            check(r, stretch, cost);
+            stretch.end = c.index, stretch.to = c.at, cost = 0;
+        } else if (ea_shorter(ea_span(stretch.from, stretch.to)) > LONG_STRETCH) {
+            check(r, stretch, cost);
+            cost = overlap(r, c, stretch.to, &stretch);
+        } else {
+            cost += (uint32_t)amount(&r->costs, run);
+        }
+    }
+    stretch.first = c.index, stretch.from = c.at;
+    check(r, stretch, cost);
+}
+
+void ea_review(ea_path *path, ea_sequences *both, ea_band *band, ea_review_memory *memory, bool ended)
+{
+    const ea_costs costs = ea_costs_of(path->scoring);
+    const review r = {{path, both, band, &memory->scratch}, debt_rates(costs),
+                      rates_of(0, costs.mismatch, costs.open, costs.extend), memory->debts};
+    ea_check_long_gaps(&r.bench, ended || path->held.count < EA_RUNS_TO_REVIEW ? 0 : RUNS_AFTER_A_GAP);
+
+    const cursor end = {path->held.count, sum_debts(path, &r.debts, memory->debts), 0};
+    const cursor last = ended ? end : first_kept(&r, end);
+    check_stretches(&r, last);
+    /* An extension may run backwards, so mappings move their gaps later. */
+    if (both->ends != EA_OPEN_END)
+        ea_left_align(path, both, end.index - last.index);
+    ea_path_write(path, path->held.count - (end.index - last.index));
+}

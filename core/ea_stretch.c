@@ -1,0 +1,227 @@
+#include "ea_stretch.h"
+
+#include <string.h>
+
+/* The band reaches this far beside the path, and further by as long a detour as the path's unusual cost would pay for.
+ */
+#define LEAST_MARGIN 8u
+#define WIDEST_MARGIN 96u
+#define BASES_A_USUAL_MISMATCH 5u
+
+#define DIVIDING_RUN 12u
+
+typedef struct {
+    int64_t score;
+    ea_diagonals visited;
+} outline;
+
+static inline int64_t gap_cost(ea_run gap, ea_scoring s) { return s.gap_open + (int64_t)ea_length(gap) * s.gap_extend; }
+
+/* What the first and the last of some runs would cost, if they were not free gaps. */
+static int64_t waived(const ea_run *runs, uint32_t count, uint8_t free, ea_scoring scoring)
+{
+    if (!ea_length(runs[0]) && count > 1)
+        runs++, count--;
+    const ea_run first = runs[0], last = runs[count - 1];
+    const bool first_free = ea_is_gap(first) && free & (first & 1 ? EA_FREE_FIRST_DELETION : EA_FREE_FIRST_INSERTION);
+    const bool last_free = ea_is_gap(last) && free & (last & 1 ? EA_FREE_LAST_DELETION : EA_FREE_LAST_INSERTION);
+    return (first_free ? gap_cost(first, scoring) : 0)
+        + (last_free && !(first_free && count == 1) ? gap_cost(last, scoring) : 0);
+}
+
+static inline outline outline_of(const ea_run *runs, uint32_t count, uint8_t free, ea_scoring s)
+{
+    const int32_t open[4] = {0, 0, s.gap_open, s.gap_open}, shift[4] = {0, 0, -1, 1};
+    const int32_t each[4] = {s.match, -s.mismatch, -s.gap_extend, -s.gap_extend};
+    outline found = {free ? waived(runs, count, free, s) : 0, {0, 0}};
+    int32_t diagonal = 0;
+    for (const ea_run *run = runs; run < runs + count; run++) {
+        const int32_t length = (int32_t)ea_length(*run);
+        found.score += (int64_t)length * each[*run & 3] - open[*run & 3];
+        diagonal += length * shift[*run & 3];
+        found.visited.low = diagonal < found.visited.low ? diagonal : found.visited.low;
+        found.visited.high = diagonal > found.visited.high ? diagonal : found.visited.high;
+    }
+    return found;
+}
+
+/* A box around the path. No diagonal is of use whose gaps alone would cost as much as the path does. */
+static ea_box box_around(outline path, ea_point size, uint8_t free, ea_scoring scoring)
+{
+    const ea_costs costs = ea_costs_of(scoring);
+    const int32_t last = ea_diagonal(size), low = last < 0 ? last : 0, high = last > 0 ? last : 0;
+    const uint32_t cost = (uint32_t)((size.target + size.query) * scoring.match - 2 * path.score);
+    const uint32_t detour = 2 * costs.open + costs.extend * (uint32_t)(high - low);
+    const int32_t reach = (int32_t)(free ? EA_BAND_SIDE : cost > detour ? (cost - detour - 1) / (2 * costs.extend) : 0);
+    const ea_diagonals useful = {low - reach, high + reach};
+    const uint32_t usual = ea_shorter(size) * costs.mismatch / BASES_A_USUAL_MISMATCH + detour;
+    uint32_t margin = ea_min(LEAST_MARGIN + (cost - ea_min(usual, cost)) / (2 * costs.extend), WIDEST_MARGIN);
+    for (;; margin /= 2) {
+        const ea_diagonals near = {path.visited.low - (int32_t)margin, path.visited.high + (int32_t)margin};
+        ea_box box = ea_band_box(size, ea_diagonals_within(near, useful), free);
+        box.useful = useful;
+        if (margin < 2 * LEAST_MARGIN || ea_band_fits(&box, scoring))
+            return box;
+    }
+}
+
+/* Follows one alignment of a stretch. `left` is what remains of the run before `next`. */
+typedef struct {
+    const ea_run *next;
+    ea_run left;
+    ea_point at;
+} reader;
+
+static inline void load(reader *r)
+{
+    while (!ea_length(r->left))
+        r->left = *r->next++;
+}
+
+static inline void advance(reader *r, uint32_t length)
+{
+    r->at = ea_point_after(r->at, ea_run_of((ea_operation)(r->left & 3), length));
+    r->left -= length << 2;
+}
+
+static inline uint32_t progress(ea_point at) { return at.target + at.query; }
+
+/* Tells the path which bases the better alignment places differently. */
+static void note_changes(ea_path *path, ea_stretch stretch, const ea_runs *better)
+{
+    reader old = {path->held.runs + stretch.first, 0, stretch.from}, new = {better->runs, 0, stretch.from};
+    while (progress(old.at) < progress(stretch.to)) {
+        load(&old), load(&new);
+        const uint32_t start = old.at.query, shared = ea_min(ea_length(old.left), ea_length(new.left));
+        if (!((old.left ^ new.left) & 3)) {
+            advance(&old, shared), advance(&new, shared);
+            continue;
+        }
+        do {
+            /* On one diagonal, the two meet inside the run of the one that is behind. */
+            reader *behind = progress(old.at) <= progress(new.at) ? &old : &new;
+            const ea_point ahead = behind == &old ? new.at : old.at;
+            load(behind);
+            const bool meets = ea_diagonal(ahead) == ea_diagonal(behind->at) && ahead.query != behind->at.query
+                && !ea_is_gap(behind->left);
+            advance(behind, ea_min(ea_length(behind->left), meets ? ahead.query - behind->at.query : UINT32_MAX));
+        } while (old.at.target != new.at.target || old.at.query != new.at.query);
+        ea_path_note_solved(path, (ea_query_span){start, old.at.query});
+    }
+}
+
+/* Puts `scratch` in the stretch's place. Its ends may merge with their neighbours. */
+static bool replace(const ea_workbench *bench, ea_stretch stretch)
+{
+    ea_runs *held = &bench->path->held, *better = bench->scratch;
+    if (!ea_runs_have_room(held, better->count - ea_min(better->count, stretch.end - stretch.first)))
+        return false;
+    const bool starts_empty = !ea_length(better->runs[0]);
+    if (stretch.first && starts_empty)
+        memmove(better->runs, better->runs + 1, --better->count * sizeof(ea_run));
+    note_changes(bench->path, stretch, better);
+
+    uint32_t skipped = 0;
+    if (stretch.end < held->count && !((held->runs[stretch.end] ^ better->runs[better->count - 1]) & 3))
+        ea_runs_push(better, held->runs[stretch.end++]);
+    if (stretch.first && !((held->runs[stretch.first - 1] ^ better->runs[0]) & 3))
+        held->runs[stretch.first - 1] += better->runs[skipped++] & ~3u;
+    const uint32_t end = stretch.first + better->count - skipped;
+    memmove(held->runs + end, held->runs + stretch.end, (held->count - stretch.end) * sizeof(ea_run));
+    memcpy(held->runs + stretch.first, better->runs + skipped, (better->count - skipped) * sizeof(ea_run));
+    held->count += end - stretch.end;
+    return true;
+}
+
+static ea_bridge bridge_over(const ea_workbench *bench, ea_stretch stretch, uint8_t charged)
+{
+    ea_runs_clear(bench->scratch);
+    return (ea_bridge){bench->band, bench->both, bench->path->scoring, bench->scratch, stretch.from, stretch.to,
+                       charged,     false};
+}
+
+/* Bridges the stretch into `scratch` as if only the gaps `used` were free, and returns its true score. */
+static int64_t bridge_again(const ea_workbench *bench, ea_stretch stretch, uint8_t free, uint8_t used)
+{
+    ea_bridge bridge = bridge_over(bench, stretch, (uint8_t)~used);
+    if (!(used & EA_FREE_END))
+        bridge.to = ea_before_matches(bench->both, stretch.from, stretch.to);
+    if (!(used & EA_FREE_START)) {
+        const uint32_t most = ea_shorter(ea_span(bridge.from, bridge.to));
+        const uint32_t run = ea_min(ea_count_matches(bench->both, bridge.from, most), most);
+        ea_runs_add(bridge.out, ea_run_of(EA_MATCH, run));
+        bridge.from = ea_point_add(bridge.from, run, run);
+    }
+    if (!ea_bridge_across(&bridge) || !ea_runs_have_room(bridge.out, 1) || ea_failed(bench->both))
+        return INT64_MIN;
+    ea_runs_add(bridge.out, ea_run_of(EA_MATCH, stretch.to.query - bridge.to.query));
+    return outline_of(bridge.out->runs, bridge.out->count, free, bridge.scoring).score;
+}
+
+/* The bridge puts a long gap at a free end if it has one, so each such end is tried in turn, and then neither. */
+static bool bridges_better(const ea_workbench *bench, ea_stretch stretch, uint8_t free, int64_t old_score)
+{
+    int64_t best = old_score, score;
+    uint8_t best_used = 0;
+    for (uint8_t end = EA_FREE_START; end <= EA_FREE_END; end = (uint8_t)(end << 2))
+        if (free & end && (score = bridge_again(bench, stretch, free, free & end)) > best)
+            best = score, best_used = free & end;
+    return bridge_again(bench, stretch, free, 0) > best
+        || (best_used && bridge_again(bench, stretch, free, best_used) == best);
+}
+
+static bool has_unknown_run(const ea_run *runs, uint32_t count)
+{
+    for (const ea_run *run = runs; run < runs + count; run++)
+        if (ea_is_unknown_run(*run))
+            return true;
+    return false;
+}
+
+/* Returns whether the band could hold it. */
+static bool solve(const ea_workbench *bench, ea_stretch stretch, bool *replaced)
+{
+    const ea_scoring scoring = bench->path->scoring;
+    const ea_point size = ea_span(stretch.from, stretch.to);
+    if (!ea_shorter(size) || ea_failed(bench->both))
+        return true;
+    const uint8_t free = ea_free_gaps(bench->both, stretch.from, stretch.to);
+    const outline old = outline_of(bench->path->held.runs + stretch.first, stretch.end - stretch.first, free, scoring);
+    /* Ns cost as mismatches do, so by score a free gap would shed them, and all that they part from the rest. */
+    if (free && has_unknown_run(bench->path->held.runs + stretch.first, stretch.end - stretch.first))
+        return false;
+
+    if (ea_longer(size) <= EA_BAND_SIDE) {
+        const ea_box box = box_around(old, size, free, scoring);
+        if (ea_band_fits(&box, scoring)) {
+            ea_bridge bridge = bridge_over(bench, stretch, 0);
+            *replaced =
+                ea_band_solve(bench->band, &box, scoring, bench->both, stretch.from, (ea_point){0, 0}) > old.score
+                && ea_bridge_as_solved(&bridge) && replace(bench, stretch);
+            return true;
+        }
+    }
+    *replaced = bridges_better(bench, stretch, free, old.score) && replace(bench, stretch);
+    return false;
+}
+
+void ea_solve_again(const ea_workbench *bench, ea_stretch stretch)
+{
+    bool replaced = false;
+    if (solve(bench, stretch, &replaced) || replaced)
+        return;
+    /* What beat an approximation may still be wrong in its parts. */
+    const ea_run *runs = bench->path->held.runs;
+    ea_stretch part = {stretch.end, stretch.end, stretch.to, stretch.to};
+    while (part.first > stretch.first) {
+        const ea_run run = runs[part.first - 1];
+        const bool divides = (run & 3) == EA_MATCH && ea_length(run) >= DIVIDING_RUN;
+        if (divides)
+            solve(bench, part, &replaced);
+        part.first--, part.from = ea_span(ea_run_span(run), part.from);
+        if (divides)
+            part.end = part.first, part.to = part.from;
+    }
+    if (part.end < stretch.end)
+        solve(bench, part, &replaced);
+}
