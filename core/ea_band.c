@@ -2,8 +2,9 @@
 
 #define UNREACHABLE (-20000)
 
-/* No score, real or unreachable, moves further than this across a box. */
-#define SCORE_RANGE 9000u
+/* What is unreachable must stay below every real score, and above the least number that 16 bits hold. */
+#define MOST_SPREAD 19000u
+#define MOST_FALL 12000u
 
 /* Of the border cell that is `rest` bases from the end. */
 static inline int border_score(const ea_band *band, uint32_t rest, uint8_t free_gap)
@@ -33,9 +34,10 @@ ea_box ea_band_box(ea_point size, ea_diagonals wanted, uint8_t free)
 bool ea_band_fits(const ea_box *box, ea_scoring scoring)
 {
     const uint32_t width = width_of(box->band), span = box->size.target + box->size.query;
-    const uint32_t steepest = ea_max(scoring.match + 2u * scoring.gap_extend, scoring.mismatch);
+    const uint32_t rise = scoring.match + 2u * scoring.gap_extend;
+    const uint32_t fall = scoring.mismatch - ea_min(scoring.mismatch, 2u * scoring.gap_extend);
     return ea_longer(box->size) <= EA_BAND_SIDE && width <= EA_BAND_WIDEST && span * width <= 2 * EA_BAND_CELLS
-        && span * steepest <= 2 * SCORE_RANGE;
+        && span * (rise + fall) <= 2 * MOST_SPREAD && span * fall <= 2 * MOST_FALL;
 }
 
 /* Moves `at` to the best of the starts that a free gap reaches, and returns its score. */

@@ -11,7 +11,7 @@
 #define EA_BAND_CELLS 262144u
 #define EA_BAND_WIDEST 512u
 #define EA_BAND_STEP 32u /* A band's width is a multiple of this, so that every processor's vectors fill it. */
-#define EA_BAND_TRACE_WORDS 6144
+#define EA_BAND_TRACE_WORDS 4096
 #define EA_BAND_PADDING (EA_BAND_WIDEST / 2 + 32u)
 
 /* The gaps at a stretch's two ends that cost nothing. */

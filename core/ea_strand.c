@@ -122,8 +122,8 @@ bool ea_has_mirrored_ends(ea_sequences *both)
 int64_t ea_score_to_beat(const ea_sequences *both, ea_scoring scoring, int64_t score)
 {
     /* The scores of random sequences spread by about the root of their length, or by a few bases if ends are free. */
-    const uint32_t root = both->ends == EA_FREE_ENDS ? 8 : 1u << ea_log2(ea_shorter(ea_corner(both)) | 1) / 2;
-    const int64_t beyond_chance = score + (int64_t)(4 + root) * loss_a_base(scoring);
+    const uint32_t spread = both->ends == EA_FREE_ENDS ? 2 : 4 + (1u << ea_log2(ea_shorter(ea_corner(both)) | 1) / 2);
+    const int64_t beyond_chance = score + (int64_t)spread * loss_a_base(scoring);
     const int64_t half_way = score + (perfect_score(both, scoring) - score - 1) / 2,
                   fair = fair_score(both, scoring) - 1;
     int64_t bar = beyond_chance < half_way ? beyond_chance : half_way;

@@ -9,7 +9,7 @@ MEMORY
 }
 
 DTCM_END = 0x20010000;
-STACK_BYTES = 4K;
+STACK_BYTES = 6K;
 
 ENTRY(on_reset)
 

@@ -2,8 +2,11 @@ import random
 
 import pytest
 from pairs import KNOWN_ALIGNMENTS, excess_cost, indel_pair, mutate, random_bases, rescore
+from planted import Planter, sides
 
 from edgealign import Aligner, Scoring
+from edgealign.binding import PairAligner
+from edgealign.method import Method
 from edgealign.native import reverse_complement
 
 
@@ -61,3 +64,21 @@ def test_a_megabase_pair_streams_through(dut, host):
     result = dut.align(target, query)
     assert result == host.align(target, query)
     assert rescore(target, query, result.cigar) == result.score > 1_800_000
+
+
+@pytest.mark.parametrize("ends", ["charged", "free"])
+def test_planted_events_come_back_as_on_the_host(dut, ends):
+    planter, method = Planter(random.Random(ends), 0.03), Method(free_ends=ends == "free")
+    host = PairAligner(dut.model.sources, Scoring(), method)
+    kinds = (
+        "ragged_ends",
+        "short_inside_long",
+        "cancelling_gaps",
+        "repeat_copies",
+        "lost_first_copy",
+        "inverted_repeats",
+    )
+    for kind in (*kinds, "unknown_of_a_guessed_length"):
+        target, query = sides(getattr(planter, kind)())
+        pair = target, reverse_complement(query)
+        assert dut.align(*pair, method=method) == host.one(*pair)

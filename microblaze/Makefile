@@ -30,5 +30,5 @@ LDFLAGS = -nostdlib -Wl,--gc-sections $(foreach name,MEMORY_BASE MEMORY_BYTES,-W
 # string.c is compiled apart: link-time optimisation would drop the functions that GCC calls only afterwards.
 firmware.elf: $(SOURCES) string.c $(wildcard *.h */*.h) memory.ld settings.mk Makefile
 	$(CC) $(CFLAGS) -fno-tree-loop-distribute-patterns -c string.c -o string.o
-	$(CC) $(CFLAGS) -fbuiltin -flto $(LDFLAGS) $(NOTE) $(SOURCES) string.o -lgcc -o $@
+	$(CC) $(CFLAGS) -fbuiltin -flto -flto-partition=one $(LDFLAGS) $(NOTE) $(SOURCES) string.o -lgcc -o $@
 	rm string.o

@@ -146,3 +146,32 @@ def test_aligning_imports_nothing_of_the_compiler(align):
     imported = set(subprocess.run(command, check=True, capture_output=True, text=True).stderr.split())
     assert "click" in imported
     assert not imported & {"jinja2", "keras", "tensorflow", "tqdm", "serial", "edgealign_training"}
+
+
+def test_unknown_bases_do_not_make_a_pair_look_unrelated(align):
+    rng = random.Random(8)
+    genome, other = random_bases(rng, 9000), random_bases(rng, 9000)
+    same, stranger = (
+        "".join("N" * 600 + bases[at + 600 : at + 900] for at in range(0, 9000, 900)) for bases in (genome, other)
+    )
+    assert align([genome], [same]).err == align([genome], [same], options=["--ends", "free"]).err == ""
+    assert "unrelated" in align([genome], [stranger]).err
+
+
+def test_free_ends_show_in_every_format(align):
+    def written(name):
+        return align(["CCCCGATTACAGGC"], ["GATTACAGGCTTT"], options=["--ends", "free", "--format", name])
+
+    assert written("paf").rows[0][2:11] == ["0", "10", "+", "t1", "14", "4", "14", "10", "10"]
+    assert written("sam").rows[-1][3:6] == ["5", "255", "10=3S"]
+    assert "target  5 GATTACAGGC 14" in written("text").out
+    assert written("actions").rows == [["q1", "t1", "+", "F" * 10, "0", "10", "4", "14"]]
+
+
+def test_free_ends_count_a_chance_overlap_but_not_a_partial_sequence(align):
+    rng = random.Random(9)
+    genome = random_bases(rng, 5000)
+    unrelated, _ = align(
+        [genome], [genome[700:900], random_bases(rng, 900)], options=["--ends", "free"]
+    ).err.splitlines()
+    assert unrelated.startswith("1 of 2 pairs looks unrelated")

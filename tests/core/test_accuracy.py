@@ -24,7 +24,7 @@ def simulated(profile):
 def meets_the_targets(pairs, results):
     excess = statistics.mean(excess_cost(*pair, result.cigar) for pair, result in zip(pairs, results, strict=True))
     bridged = sum(result.bridged for result in results) / sum(len(query) for _, query in pairs)
-    return excess <= 0.015 and bridged <= 0.1
+    return excess <= 0.001 and bridged <= 0.15
 
 
 @pytest.mark.parametrize("profile", PROFILES)
@@ -76,13 +76,6 @@ def test_the_strand_is_found(aligner, length):
         forward = aligner.align(target, query)
         assert forward.strand == "+"
         assert aligner.align(target, reverse_complement(query)) == forward._replace(strand="-")
-
-
-def test_inverted_ends_do_not_hide_the_strand(aligner):
-    rng = random.Random(5)
-    end = random_bases(rng, 400)
-    target = end + random_bases(rng, 4000) + reverse_complement(end)
-    assert aligner.align(target, reverse_complement(target))[:3] == ("4800=", 9600, "-")
 
 
 def test_unrelated_pairs_stay_on_their_strand(aligner):

@@ -69,6 +69,11 @@ def test_alignments_stay_valid_without_skipping_or_the_bridge(method, policy):
     assert any(line.split(" ")[2] != "0" for line in results) == method.bridge
 
 
+@pytest.mark.parametrize("policy", "mw")
+def test_alignments_stay_valid_with_free_ends(policy):
+    check(list(hard_cases(7, 300)), policy, Method(free_ends=True).without)
+
+
 def test_the_band_alone_gives_valid_alignments():
     cases = list(hard_cases(6, 100))
     results = check(cases, "m", Method(network=False).without)
@@ -82,9 +87,10 @@ def test_rubbish_in_memory_changes_nothing():
     assert check(cases, "m") == [f"{r.strand} {r.score} {r.bridged} {r.cigar}" for r in results]
 
 
-def test_loops_for_scalar_processors_equal_those_for_vectors():
-    cases = list(hard_cases(4, 600))
-    scalar, vector = (run(build(flags=[f"-DEA_VECTORS={on}"]), cases, "w") for on in (0, 1))
+@pytest.mark.parametrize("method", [Method(), Method(free_ends=True)])
+def test_loops_for_scalar_processors_equal_those_for_vectors(method):
+    cases = list(hard_cases(4, 400))
+    scalar, vector = (run(build(flags=[f"-DEA_VECTORS={on}"]), cases, "w", method.without) for on in (0, 1))
     assert (scalar.stderr, vector.stderr, scalar.stdout.count("\n")) == ("", "", len(cases))
     assert scalar.stdout == vector.stdout
 

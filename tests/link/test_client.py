@@ -190,7 +190,7 @@ def test_a_job_that_the_board_forgets_is_run_again(through, host, losses):
         (lambda body: body[:4] + bytes([6 << 2]) + body[5:], "does not span both sequences"),
         (lambda body: body[:6] + bytes([15]) + body[7:], "totals that do not follow"),
         (lambda body: body[:4] + b"\x9c" + body[5:], "cut short"),
-        (lambda body: body[:-37] + b"\x01" + body[-36:], "second change of strand"),
+        (lambda body: body[:-45] + b"\x01" + body[-44:], "second change of strand"),
         (lambda body: body[:9], "too short"),
     ],
 )
@@ -201,8 +201,8 @@ def test_a_wrong_result_in_an_intact_frame_is_caught(through, change, complaint)
 
 
 def test_another_version_of_the_protocol_is_refused(through):
-    newer = changing(Kind.GREETING, lambda greeting: [greeting._replace(body=b"\x02")])
-    with pytest.raises(BoardError, match=r"version 2 of the protocol.*edgealign flash native"), through(to_host=newer):
+    older = changing(Kind.GREETING, lambda greeting: [greeting._replace(body=b"\x01")])
+    with pytest.raises(BoardError, match=r"version 1 of the protocol.*edgealign flash native"), through(to_host=older):
         pass
 
 

@@ -17,7 +17,7 @@ from edgealign.link.channel import Patience
 from edgealign.link.frames import Message
 from edgealign.link.messages import Kind, write_call
 
-STACK, STACK_BYTES, PAINT = 0x2000_0000, 4096, 0xA5
+STACK, STACK_BYTES, PAINT = 0x2000_0000, 6144, 0xA5
 SEND_QUEUE_BYTES = 2048
 
 BREAKS = """

@@ -5,7 +5,7 @@ from SCons.Script import Default, DefaultEnvironment
 # The FPU is single precision. Fused multiply-adds would round differently from the host's build.
 CODE = [
     *("-mcpu=cortex-m7", "-mthumb", "-mfpu=fpv5-sp-d16", "-mfloat-abi=hard"),
-    *("-O2", "-flto", "-ffp-contract=off", "-ffunction-sections", "-fdata-sections"),
+    *("-O2", "-flto", "-flto-partition=one", "-ffp-contract=off", "-ffunction-sections", "-fdata-sections"),
     *("-g", '-ffile-prefix-map="$PROJECT_DIR"=.', "-Wall", "-Wextra"),
 ]
 
