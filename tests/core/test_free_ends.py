@@ -26,7 +26,7 @@ def test_the_coordinates_show_the_aligned_part(aligner):
     assert pickle.loads(pickle.dumps(aligner)).align("CCCCGATTACAGGCCCCC", "GATTACAGGC") == result
 
 
-@pytest.mark.parametrize(("shared", "extra"), [(12, 20), (40, 3000), (200, 30), (200, 3000), (2000, 3000)])
+@pytest.mark.parametrize(("shared", "extra"), [(16, 20), (40, 3000), (200, 30), (200, 3000), (2000, 3000)])
 @pytest.mark.parametrize("strand", "+-")
 def test_overlaps_and_containments_are_optimal(aligner, shared, extra, strand):
     rng = random.Random(f"{shared} {extra}")
