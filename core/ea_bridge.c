@@ -11,7 +11,7 @@
 
 /* How far the band reaches past the diagonals of a stretch's ends. A longer stretch can pay for a longer detour. */
 #define LEAST_MARGIN 7u
-#define BASES_A_DIAGONAL 5u
+#define BASES_A_DIAGONAL 3u
 #define WIDEST_MARGIN 47u
 
 /* Beside a free gap, the band sees this much more of the longer side than there is of the shorter. */

@@ -4,7 +4,7 @@
 
 #include "ea_runs.h"
 
-#define EA_PATH_SPANS 48u
+#define EA_PATH_SPANS 64u
 
 /* Longer than the shipped networks can see, so the programme placed it. */
 #define EA_LONG_GAP 13u

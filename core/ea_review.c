@@ -8,9 +8,9 @@
 #include "ea_left_align.h"
 #include "ea_long_gaps.h"
 
-/* What stays held after a review is at least a quarter of one of these, and at most all of it. */
+/* A review keeps about one of these held, which is how far back a long gap can move. */
 #define RUNS_KEPT 256u
-#define BASES_KEPT 8192u
+#define BASES_KEPT 4096u
 
 /* A long gap among the last runs waits for the next review, which sees more of what follows it. */
 #define RUNS_AFTER_A_GAP 32u
@@ -95,9 +95,9 @@ static cursor first_kept(const review *r, cursor end)
     cursor c = end;
     for (bool enough = false; c.index && !enough;) {
         const bool paid = passes_a_paid_run(r, &c), matches = (r->bench.path->held.runs[c.index] & 3) == EA_MATCH;
-        const uint32_t halvings = (uint32_t)paid + matches;
-        enough = end.index - c.index >= RUNS_KEPT >> halvings
-            || ea_shorter(ea_span(c.at, end.at)) >= BASES_KEPT >> halvings;
+        const uint32_t quarters = 6u - paid - matches;
+        enough = end.index - c.index >= RUNS_KEPT / 4 * quarters
+            || ea_shorter(ea_span(c.at, end.at)) >= BASES_KEPT / 4 * quarters;
     }
     return c;
 }

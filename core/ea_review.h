@@ -5,8 +5,8 @@
 #include "ea_stretch.h"
 
 /* Past either of these, review the path. A review leaves well under both. */
-#define EA_RUNS_TO_REVIEW 448u
-#define EA_BASES_TO_REVIEW 12288u
+#define EA_RUNS_TO_REVIEW 768u
+#define EA_BASES_TO_REVIEW 16384u
 
 typedef struct {
     ea_runs scratch;

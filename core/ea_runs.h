@@ -4,7 +4,7 @@
 
 #include "ea_sequence.h"
 
-#define EA_MOST_RUNS 768u
+#define EA_MOST_RUNS 1024u
 
 typedef struct {
     uint32_t count; /* Never 0: a list starts with an empty run of matches. */

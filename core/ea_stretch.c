@@ -2,16 +2,19 @@
 
 #include <string.h>
 
-/* The band reaches this far beside the path, and further by as long a detour as the path's unusual cost would pay for.
+/*
+ * The band reaches this far beside the path. Where under three bases in four match, the path may be the wrong one, and
+ * the band reaches further by as long a detour as matching the missing bases, and half as many again, would pay for.
  */
-#define LEAST_MARGIN 8u
+#define LEAST_MARGIN 4u
 #define WIDEST_MARGIN 96u
-#define BASES_A_USUAL_MISMATCH 5u
 
+/* A stretch that is too large for the band is also solved in parts, between runs of this many matches. */
 #define DIVIDING_RUN 12u
 
 typedef struct {
     int64_t score;
+    uint32_t matches;
     ea_diagonals visited;
 } outline;
 
@@ -33,11 +36,12 @@ static inline outline outline_of(const ea_run *runs, uint32_t count, uint8_t fre
 {
     const int32_t open[4] = {0, 0, s.gap_open, s.gap_open}, shift[4] = {0, 0, -1, 1};
     const int32_t each[4] = {s.match, -s.mismatch, -s.gap_extend, -s.gap_extend};
-    outline found = {free ? waived(runs, count, free, s) : 0, {0, 0}};
+    outline found = {free ? waived(runs, count, free, s) : 0, 0, {0, 0}};
     int32_t diagonal = 0;
     for (const ea_run *run = runs; run < runs + count; run++) {
         const int32_t length = (int32_t)ea_length(*run);
         found.score += (int64_t)length * each[*run & 3] - open[*run & 3];
+        found.matches += *run & 3 ? 0 : ea_length(*run);
         diagonal += length * shift[*run & 3];
         found.visited.low = diagonal < found.visited.low ? diagonal : found.visited.low;
         found.visited.high = diagonal > found.visited.high ? diagonal : found.visited.high;
@@ -54,8 +58,8 @@ static ea_box box_around(outline path, ea_point size, uint8_t free, ea_scoring s
     const uint32_t detour = 2 * costs.open + costs.extend * (uint32_t)(high - low);
     const int32_t reach = (int32_t)(free ? EA_BAND_SIDE : cost > detour ? (cost - detour - 1) / (2 * costs.extend) : 0);
     const ea_diagonals useful = {low - reach, high + reach};
-    const uint32_t usual = ea_shorter(size) * costs.mismatch / BASES_A_USUAL_MISMATCH + detour;
-    uint32_t margin = ea_min(LEAST_MARGIN + (cost - ea_min(usual, cost)) / (2 * costs.extend), WIDEST_MARGIN);
+    const uint32_t missing = ea_max(ea_shorter(size) * 3 / 4, path.matches) - path.matches;
+    uint32_t margin = ea_min(LEAST_MARGIN + missing * 3 / 2 * costs.mismatch / (2 * costs.extend), WIDEST_MARGIN);
     for (;; margin /= 2) {
         const ea_diagonals near = {path.visited.low - (int32_t)margin, path.visited.high + (int32_t)margin};
         ea_box box = ea_band_box(size, ea_diagonals_within(near, useful), free);
