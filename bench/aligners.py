@@ -30,9 +30,12 @@ from pair_sets import (
     stored_sets,
 )
 
-from edgealign import Aligner
+from edgealign import Aligner, Alignment
+from edgealign.binding import PairAligner
 from edgealign.cli import options
+from edgealign.method import Method
 from edgealign.scoring import DEFAULT_SCORING as SCORING
+from edgealign.sharing import in_batches
 
 Contender = Callable[[PairSet], list[str]]
 
@@ -41,6 +44,13 @@ _PARASAIL_CELLS = 500_000_000  # Its traceback keeps up to four bytes for each.
 _WFA_CELLS = 200_000**2  # On a megabase it can take over 20 GB.
 _ONCE_SECONDS = 2  # A run this long is steady, and is not repeated.
 _SHORT_PAIR = ">target\nGATTACAGGC\n>query\nGATTCAGGC\n"
+_FORWARD_ROW = "always forward"
+_ALWAYS_FORWARD = """#include "ea_model.h"
+int ea_model_decide(const ea_model_input_t *input, ea_model_output_t *output, ea_model_arena_t *arena)
+{
+    return EA_DIAGONALS / 2;
+}
+"""
 _ROW = "{:<26}{:>12}{:>13}{:>9}{:>9}{:>13}"
 
 
@@ -61,16 +71,28 @@ def run_command(aligner: Aligner, *files: str, text: str = "") -> str:
     return subprocess.run(command, input=text, check=True, capture_output=True, text=True).stdout
 
 
+def in_batches_of(aligner: PairAligner, pair_set: PairSet) -> list[Alignment]:
+    return in_batches(aligner.batch, pair_set.pairs, (len(target + query) for target, query in pair_set.pairs), 1)
+
+
 def edgealign_contenders(aligner: Aligner) -> dict[str, Contender]:
     def command_line(pair_set: PairSet) -> list[str]:
         return re.findall(r"\tcg:Z:(\S*)", run_command(aligner, *map(str, pair_set.files)))
 
+    forward = always_forward(aligner)
     return {
         "edgealign align_many": lambda pair_set: [result.cigar for result in aligner.align_many(pair_set.pairs)],
         "edgealign align": lambda pair_set: [aligner.align(*pair).cigar for pair in pair_set.pairs],
         "edgealign 2 threads": lambda pair_set: [result.cigar for result in aligner.align_many(pair_set.pairs, 2)],
         "edgealign command line": command_line,
+        _FORWARD_ROW: lambda pair_set: [result.cigar for result in in_batches_of(forward, pair_set)],
     }
+
+
+def always_forward(aligner: Aligner) -> PairAligner:
+    """The same walker with a policy that never opens a gap, which shows what the network is worth."""
+    sources = {"ea_model.h": aligner.model.sources["ea_model.h"], "ea_model.c": _ALWAYS_FORWARD}
+    return PairAligner(sources, SCORING, Method())
 
 
 def run_edlib(pair_set: PairSet) -> list[str]:
@@ -123,14 +145,18 @@ def measure(pair_set: PairSet, aligner: Aligner, contenders: dict[str, Contender
             start = time.perf_counter()
             cigars[name] = run(pair_set)
             seconds[name] = min(seconds[name], time.perf_counter() - start)
-    bridged = sum(result.bridged for result in aligner.align_many(pair_set.pairs)) / pair_set.query_bases
+    walks = {
+        "edgealign": aligner.align_many(pair_set.pairs),
+        "always": in_batches_of(always_forward(aligner), pair_set),
+    }
+    bridged = {name: sum(each.bridged for each in results) / pair_set.query_bases for name, results in walks.items()}
     rival_seconds = min(seconds[name] for name in contenders if name.startswith(_RIVALS))
     scores = {name: pair_set.scores(found) for name, found in cigars.items()}
     best_scores = pair_set.optimal_scores or list(map(max, *scores.values()))
     rows = []
     for name in contenders:
         excess = pair_set.excess_costs(scores[name], best_scores)
-        share = bridged if name.startswith("edgealign") else None
+        share = bridged.get(name.split()[0])
         speed = pair_set.query_bases / seconds[name] / 1e6
         rows.append(
             Row(pair_set.name, name, statistics.mean(excess), max(excess), share, speed, rival_seconds / seconds[name])
@@ -145,7 +171,7 @@ def print_table(pair_set: PairSet, rows: list[Row]) -> None:
     click.echo(_ROW.format("aligner", "mean excess", "worst excess", "bridged", "Mb/s", "x best rival"))
     for row in rows:
         bridged = "" if row.bridged_share is None else f"{row.bridged_share:.1%}"
-        excess = f"{row.mean_excess:.2%}", f"{row.worst_excess:.2%}"
+        excess = f"{row.mean_excess:.3%}", f"{row.worst_excess:.2%}"
         speed = f"{row.megabases_per_second:.2f}", f"{row.ratio_to_faster_rival:.2f}"
         click.echo(_ROW.format(row.aligner, *excess, bridged, *speed))
 

@@ -173,6 +173,8 @@ static inline void fill(ea_band *band)
         fill_lines(band, 1);
     else if (vectors == 2)
         fill_lines(band, 2);
+    else if (vectors == 3)
+        fill_lines(band, 3);
     else
         fill_lines(band, vectors);
 }

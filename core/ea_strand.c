@@ -34,8 +34,7 @@ static uint32_t reversed(uint32_t bits, uint32_t count) { return ea_reverse_bits
 static void keep(ea_strand_memory *memory, uint32_t seed, uint32_t strand)
 {
     uint32_t *slot = slot_of(memory, seed);
-    if (seed && !*slot)
-        *slot = seed | strand;
+    *slot |= (seed | strand) & (0 - (uint32_t)(!*slot & (seed != 0))); /* A branch here would be a coin toss. */
 }
 
 ea_votes ea_count_votes(ea_strand_memory *memory, ea_sequences *both, ea_point from, ea_point to)
@@ -49,12 +48,14 @@ ea_votes ea_count_votes(ea_strand_memory *memory, ea_sequences *both, ea_point f
     const uint32_t length = ea_longer(size) > LONG_SEQUENCE ? LONG_SEED : SHORT_SEED, mask = (1u << length) - 1;
 
     memset(memory, 0, sizeof *memory);
-    for (uint32_t at = 0; at < ea_shorter(size); at += ea_shorter(size) / SAMPLES + 1) {
-        ea_word bases = ea_word_at(shorter, shorter_start + at);
-        if (!(~bases.known & mask)) {
-            keep(memory, key(bases.low, bases.high, mask), 0);
-            keep(memory, key(reversed(bases.low, length), ~reversed(bases.high, length), mask), REVERSE);
-        }
+    for (uint32_t at = 0, stride = ea_shorter(size) / SAMPLES + 1; at < ea_shorter(size);) {
+        const ea_word bases = ea_word_at(shorter, shorter_start + at);
+        const uint32_t low = ea_reverse_bits(bases.low), high = ~ea_reverse_bits(bases.high);
+        for (uint32_t shift = 0; shift <= 32 - length && at < ea_shorter(size); shift += stride, at += stride)
+            if (!(~bases.known >> shift & mask)) {
+                keep(memory, key(bases.low >> shift, bases.high >> shift, mask), 0);
+                keep(memory, key(low >> (32 - length - shift), high >> (32 - length - shift), mask), REVERSE);
+            }
     }
 
     uint32_t votes[2] = {0, 0};

@@ -34,6 +34,7 @@ def test_every_aligner_is_graded_on_a_stored_set(bench):
     excess = {row["aligner"]: row["mean_excess"] for row in json.loads(result.stdout)}
     assert excess.pop("parasail") == excess.pop("WFA2 high memory") == excess.pop("WFA2 medium memory") == 0
     assert excess.pop("edlib") > 0
+    assert excess.pop("always forward") >= 0
     assert (len(excess), len(set(excess.values()))) == (4, 1)
 
 
