@@ -14,8 +14,10 @@ from pathlib import Path
 from statistics import mean
 
 import click
+import numpy as np
 import parasail
 import reads
+import repeats
 from pair_sets import MATRIX, PARASAIL_GAPS, lengths_option, seed_option
 
 from edgealign import Aligner, tools
@@ -124,6 +126,34 @@ def pairs(sequences: Path) -> None:
         f"{len(coverage):,} pairs: {mean(coverage):.2%} covered (least {min(coverage):.2%}), "
         f"{mean(shortfall):.2%} under the best score (most {max(shortfall):.2%})"
     )
+
+
+@main.command()
+@click.option("--alleles", "counts", type=int, multiple=True, default=[50, 500], show_default=True)
+@click.option("--reads", "read_count", default=200, show_default=True)
+@click.option("--length", default=1000, show_default=True, help="Of an allele, and so of a read.")
+@click.option("--errors", default=0.1, show_default=True, help="A share of the bases.")
+@seed_option
+def alleles(counts: tuple[int, ...], read_count: int, length: int, errors: float, seed: int) -> None:
+    """Noisy reads of alleles that differ by a base or two: how often the primary one has Smith-Waterman's best."""
+    rng = np.random.default_rng(seed)
+    for count in counts:
+        table = np.tile(rng.integers(4, size=length).astype(np.uint8), (count, 1))
+        for allele in table:
+            sites = rng.integers(length, size=rng.integers(1, 3))
+            allele[sites] = (allele[sites] + rng.integers(1, 4, len(sites))) % 4
+        targets = list(map(repeats.letters, table))
+        sources = table[rng.integers(count, size=read_count)]
+        sample = [repeats.letters(repeats.changed(rng, source, *[errors / 3] * 3)) for source in sources]
+        aligner = Aligner(reference={str(number): target for number, target in enumerate(targets)})
+        started = time.perf_counter()
+        results = aligner.map_many(sample, threads=1)
+        milliseconds, best = 1000 * (time.perf_counter() - started) / read_count, 0
+        for read, found in zip(sample, results, strict=True):
+            profile = parasail.profile_create_16(read, MATRIX)
+            scores = [parasail.sw_scan_profile_16(profile, target, *PARASAIL_GAPS).score for target in targets]
+            best += bool(found) and scores[found[0].target_index] == max(scores)
+        click.echo(f"{count:5,} alleles: the best for {best:,} of {read_count:,} reads, {milliseconds:.2f} ms a read")
 
 
 if __name__ == "__main__":

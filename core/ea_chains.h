@@ -1,16 +1,15 @@
-/* Looks a query's seeds up, and gathers the hits that lie near one diagonal. */
+/* Gathers the hits of a query's seeds that lie near one diagonal into chains, and keeps the best. */
 #ifndef EA_CHAINS_H
 #define EA_CHAINS_H
 
-#include "ea_seeds.h"
+#include "ea_hits.h"
 
-#define EA_CHAIN_WINDOW 8192u /* The query is taken this many bases at a time. */
-#define EA_CHAIN_SLOTS 1024u
-#define EA_BEST_CHAINS 64u
+#define EA_CHAIN_SLOTS 512u
+#define EA_BEST_CHAINS 128u
 
 /* Places in the query are on its forward strand. */
 typedef struct {
-    uint32_t diagonal;    /* Of the last hit. */
+    uint32_t last_target; /* Of the last hit in the reference's order. */
     uint32_t first, last; /* Where its first and last seeds start in the query. */
     ea_point seed;        /* The start of the hit that is safest to extend from. */
     uint16_t support;     /* Query bases that its seeds cover; 0 in a free slot. */
@@ -18,14 +17,28 @@ typedef struct {
     bool reverse;
 } ea_chain;
 
+/* Scratch, of no use between searches. */
 typedef struct {
-    ea_chain best[EA_BEST_CHAINS]; /* The best supported first. */
+    ea_hits hits;
+    ea_chain slots[EA_CHAIN_SLOTS];
+} ea_chain_memory;
+
+/* A search of one stretch. The caller sets the first four members. */
+typedef struct {
+    const ea_reference *reference;
+    ea_sequence *query;
+    uint32_t start, end; /* Where its seeds start in the query: at most a window. */
+
+    uint32_t most_copies;  /* Of a seed that was followed. */
+    uint32_t common_seeds; /* That were not followed. */
     uint32_t count;
-    uint32_t common_seeds; /* That the index does not list. */
+    ea_chain best[EA_BEST_CHAINS]; /* The best supported first. */
 } ea_chains;
 
-/* The chains of the seeds that start from `start` to before `end`, at most a window. `slots` is scratch. */
-void ea_find_chains(ea_chains *chains, ea_chain slots[EA_CHAIN_SLOTS], const ea_reference *reference,
-                    ea_sequence *query, uint32_t start, uint32_t end);
+/* Finds the best chains. Rare seeds come first. Commoner ones and lone hits count only while a doubt is left. */
+void ea_find_chains(ea_chains *chains, ea_chain_memory *memory);
+
+/* Replaces a full list by the chains that rank next. */
+void ea_find_more_chains(ea_chains *chains, ea_chain_memory *memory);
 
 #endif

@@ -2,72 +2,28 @@
 
 #include <string.h>
 
-#include "ea_view.h"
+#include "ea_flanks.h"
 #include "ea_xdrop.h"
 
-#define RIVALS 7u
-#define MOST_SECOND_LOOKS 128u /* In one window. */
+#define MOST_LOOKS 128u /* At the uncovered stretches of one window. */
 
-/* A chain that reaches this much further than an alignment is more than another place for the same bases. */
-#define NEW_BASES 100u
+/* Of chains, for one stretch: enough for every copy of the commonest seed that is indexed. */
+#define MOST_LISTS (EA_MOST_COPIES / EA_BEST_CHAINS + 1)
 
-static bool contains(const ea_placed *placed, const ea_chain *chain, uint32_t seed_length)
-{
-    ea_point middle = ea_point_add(chain->seed, seed_length / 2, seed_length / 2);
-    return placed->reverse == chain->reverse
-        && middle.query - placed->start.query <= placed->end.query - placed->start.query
-        && middle.target - placed->start.target <= placed->end.target - placed->start.target;
-}
+/* An alignment hardly fits in fewer uncovered bases. */
+#define SHORTEST_STRETCH (2u * EA_LEAST_MATCHES)
 
-static bool is_rival(const ea_placed *placed, const ea_chain *chain, uint32_t seed_length)
-{
-    uint32_t end = chain->last + seed_length, span = end - chain->first;
-    uint32_t from = ea_max(chain->first, placed->start.query), to = ea_min(end, placed->end.query);
-    return from < to && span - (to - from) <= ea_min(span / 2, NEW_BASES);
-}
+/* A chain of under two whole seeds may be chance, unless the bases on its two sides are this alike. */
+#define LEAST_LIKENESS 20u
 
-static const ea_placed *container(const ea_mapper *mapper, const ea_chain *chain, uint32_t seed_length)
-{
-    for (const ea_placed *placed = mapper->placed; placed < mapper->placed + mapper->placed_count; placed++)
-        if (contains(placed, chain, seed_length))
-            return placed;
-    return NULL;
-}
+/* A walk can cross a deletion this long, if so many query bases are left to pay for it. */
+#define LONGEST_DELETION 2000u
+#define BASES_BEYOND_A_DELETION 100u
 
-static bool is_worth_extending(ea_mapper *mapper, const ea_chain *chain, uint32_t seed_length)
-{
-    for (ea_placed *placed = mapper->placed; placed < mapper->placed + mapper->placed_count; placed++)
-        if (placed->support && is_rival(placed, chain, seed_length))
-            return placed->rivals && 2u * chain->support >= placed->support && placed->rivals--;
-    return true;
-}
-
-static const ea_placed *remember(ea_mapper *mapper, ea_placed found)
-{
-    ea_placed *place = &mapper->placed[mapper->placed_count];
-    if (mapper->placed_count < EA_PLACED) {
-        mapper->placed_count++;
-    } else {
-        place = mapper->placed;
-        for (ea_placed *other = place; other < mapper->placed + EA_PLACED; other++)
-            if (other->end.query - other->start.query < place->end.query - place->start.query)
-                place = other;
-    }
-    *place = found;
-    return place;
-}
-
-/* A rival that is as good as an alignment would have shown in the stretch where that one was found. */
-static void forget_before(ea_mapper *mapper, uint32_t start)
-{
-    uint32_t kept = 0;
-    for (uint32_t at = 0; at < mapper->placed_count; at++)
-        if (mapper->placed[at].end.query > start) {
-            mapper->placed[kept] = mapper->placed[at];
-            mapper->placed[kept++].rivals = 0;
-        }
-    mapper->placed_count = kept;
-}
+/* Both sequences on one side of a seed, read away from it. */
+typedef struct {
+    ea_view target, query;
+} side;
 
 static uint32_t record_at(const ea_reference *reference, uint32_t position)
 {
@@ -79,22 +35,47 @@ static uint32_t record_at(const ea_reference *reference, uint32_t position)
     return record;
 }
 
-/* Walks from `origin` towards the start or the end of the record, and adds to the counts in `found`. */
-static ea_peak walk(ea_mapper *mapper, const ea_map_job *job, ea_point origin, bool leftwards, ea_extension *found)
+/* The bases from `origin` to the start or the end of its record, and of the query's `room`. */
+static side side_of(ea_mapper *mapper, const ea_map_job *job, ea_point origin, ea_room room, bool reverse,
+                    bool leftwards)
 {
-    const uint32_t *record = &job->reference->starts[found->record], end_of_runs = 0;
-    bool backwards = leftwards != found->reverse;
+    const uint32_t *record = &job->reference->starts[record_at(job->reference, origin.target)];
+    const bool backwards = leftwards != reverse;
+    const uint32_t query_rest = backwards ? origin.query - room.start : room.end - origin.query;
     uint32_t target_rest = leftwards ? origin.target - record[0] : record[1] - 1 - origin.target;
-    uint32_t query_rest = backwards ? origin.query : job->query.length - origin.query;
     /* Preparing more of the reference than its matches could pay a gap for would be most of a short read's time. */
-    if (query_rest < EA_BLOCK_BASES)
-        target_rest = ea_min(target_rest, query_rest + query_rest * job->scoring.match / job->scoring.gap_extend + 64);
+    if (query_rest < EA_BLOCK_BASES) {
+        uint32_t gap = query_rest * job->scoring.match / job->scoring.gap_extend + 64;
+        if (query_rest >= BASES_BEYOND_A_DELETION)
+            gap += LONGEST_DELETION;
+        target_rest = ea_min(target_rest, query_rest + gap);
+    }
+    return (side){{job->reference->words, NULL, origin.target, target_rest, leftwards},
+                  {NULL, &mapper->query, origin.query, query_rest, backwards}};
+}
 
-    ea_view target = {job->reference->words, NULL, origin.target, target_rest, leftwards};
-    ea_view query = {NULL, &mapper->query, origin.query, query_rest, backwards};
+static bool may_be_real(ea_mapper *mapper, const ea_map_job *job, const ea_chain *chain)
+{
+    const uint32_t length = job->reference->seed_length;
+    if (chain->support >= 2 * length)
+        return true;
+    const ea_point before = ea_point_add(chain->seed, 0, chain->reverse ? length : 0);
+    const ea_point after = ea_point_add(chain->seed, length, chain->reverse ? 0 : length);
+    const ea_room room = {0, job->query.length};
+    const side left = side_of(mapper, job, before, room, chain->reverse, true);
+    const side right = side_of(mapper, job, after, room, chain->reverse, false);
+    return ea_flank_likeness(&left.target, &left.query) + ea_flank_likeness(&right.target, &right.query)
+        >= LEAST_LIKENESS;
+}
+
+/* Walks along one side, and adds to the counts in `found`. */
+static ea_peak walk(ea_mapper *mapper, const ea_map_job *job, side both, ea_extension *found)
+{
+    const uint32_t end_of_runs = 0;
     ea_xdrop xdrop = {.sink = job->sink, .scoring = job->scoring, .limit = job->xdrop};
     ea_sink sink = {ea_xdrop_write, &xdrop};
-    ea_job half = {ea_view_source(&target), ea_view_source(&query), sink, job->scoring, EA_NO_STRAND_TEST, &xdrop, {0}};
+    ea_job half = {ea_view_source(&both.target), ea_view_source(&both.query), sink, job->scoring, EA_NO_STRAND_TEST,
+                   &xdrop, {0}};
     ea_align(&mapper->use.walker, &half, job->policy, job->context);
     job->sink.write(job->sink.context, &end_of_runs, 1);
     found->bridged += xdrop.bridged;
@@ -102,91 +83,123 @@ static ea_peak walk(ea_mapper *mapper, const ea_map_job *job, ea_point origin, b
     return xdrop.peak;
 }
 
-static const ea_placed *extend(ea_mapper *mapper, const ea_map_job *job, const ea_chain *chain)
+/* Extends a chain's seed within `room`. Returns false if it overran: it then does not count, and `room` is less. */
+static bool extend(ea_mapper *mapper, const ea_map_job *job, const ea_chain *chain, ea_room *room, ea_placed *placed)
 {
     const ea_reference *reference = job->reference;
+    const bool reverse = chain->reverse;
     const ea_point origin = ea_point_add(chain->seed, reference->seed_length / 2, reference->seed_length / 2);
-    ea_extension found = {.record = record_at(reference, origin.target), .reverse = chain->reverse};
-    const ea_peak left = walk(mapper, job, origin, true, &found), right = walk(mapper, job, origin, false, &found);
-    ea_point start = {origin.target - left.at.target, origin.query - (chain->reverse ? right : left).at.query};
-    ea_point end = ea_point_add(origin, right.at.target, (chain->reverse ? left : right).at.query);
+    ea_extension found = {.record = record_at(reference, origin.target), .reverse = reverse};
+    const ea_peak left = walk(mapper, job, side_of(mapper, job, origin, *room, reverse, true), &found);
+    const ea_peak right = walk(mapper, job, side_of(mapper, job, origin, *room, reverse, false), &found);
 
-    const bool counts = left.score + right.score >= EA_LEAST_MATCHES * job->scoring.match;
-    if (counts) {
+    const int64_t merit = left.score + right.score;
+    const bool counts = merit >= EA_LEAST_MATCHES * job->scoring.match;
+    *placed = (ea_placed){
+        .start = {origin.target - left.at.target, origin.query - (reverse ? right : left).at.query},
+        .end = ea_point_add(origin, right.at.target, (reverse ? left : right).at.query),
+        .diagonal = ea_map_diagonal(origin, reverse),
+        .merit = !counts ? 0 : merit < UINT32_MAX ? (uint32_t)merit : UINT32_MAX,
+        .support = chain->support,
+        .reverse = reverse,
+    };
+    const bool overruns = counts && ea_overruns(&mapper->places, placed, origin.query, room);
+    if (counts && !overruns) {
         found.left_runs = left.runs, found.right_runs = right.runs;
-        found.target_start = start.target - reference->starts[found.record];
-        found.target_end = end.target - reference->starts[found.record];
-        found.query_start = start.query, found.query_end = end.query;
-        uint32_t seeded = chain->support + mapper->chains.common_seeds * reference->seed_length;
-        found.quality_cap = ea_min(2 * EA_BEST_QUALITY * chain->support / seeded, EA_BEST_QUALITY);
+        found.target_start = placed->start.target - reference->starts[found.record];
+        found.target_end = placed->end.target - reference->starts[found.record];
+        found.query_start = placed->start.query, found.query_end = placed->end.query;
+        found.merit = placed->merit, found.support = chain->support;
     }
     uint32_t words[EA_EXTENSION_WORDS];
     memcpy(words, &found, sizeof words);
     job->sink.write(job->sink.context, words, EA_EXTENSION_WORDS);
 
-    if (!counts)
-        start.query = ea_min(start.query, chain->seed.query), end.query++;
-    return remember(mapper, (ea_placed){start, end, counts ? chain->support : 0, RIVALS, chain->reverse});
+    if (!counts) /* It covers its seed, so that the next look does not find that again. */
+        placed->start.query = ea_min(placed->start.query, chain->seed.query), placed->end.query++;
+    return !overruns;
 }
 
-/* Returns whether a chain goes on beyond its alignment, as it does where the score drops between two good stretches. */
-static bool map_stretch(ea_mapper *mapper, const ea_map_job *job, uint32_t start, uint32_t end)
+/* Returns the chain's extension, or NULL if it was not worth one. */
+static ea_placed *try_chain(ea_mapper *mapper, const ea_map_job *job, const ea_chain *chain)
 {
     const uint32_t seed_length = job->reference->seed_length;
-    bool goes_on = false;
-    ea_find_chains(&mapper->chains, mapper->use.slots, job->reference, &mapper->query, start, end);
-    for (uint32_t at = 0; at < mapper->chains.count && !mapper->query.failed; at++) {
-        const ea_chain *chain = &mapper->chains.best[at];
-        const ea_placed *placed = container(mapper, chain, seed_length);
-        if (!placed && is_worth_extending(mapper, chain, seed_length))
-            placed = extend(mapper, job, chain);
-        if (placed)
-            goes_on |= chain->first + seed_length < placed->start.query || chain->last > placed->end.query;
-    }
-    return goes_on;
+    ea_placed *leader = ea_leader_over(&mapper->places, chain, seed_length);
+    if (mapper->query.failed || (leader && !ea_may_rival(leader, chain, seed_length))
+        || ea_is_placed(&mapper->places, chain, seed_length) || !may_be_real(mapper, job, chain))
+        return NULL;
+    ea_placed placed;
+    ea_room room = {0, job->query.length};
+    while (!extend(mapper, job, chain, &room, &placed))
+        continue;
+    return ea_remember(&mapper->places, placed, leader, job->scoring);
 }
 
-/* Moves `start` to the first base that no alignment covers, and returns where the next one begins. */
-static uint32_t find_uncovered(const ea_mapper *mapper, uint32_t *start, uint32_t end)
+/* Tries the chains from `first` on, and further lists of them for as long as the last of a list is worth extending. */
+static void try_rivals(ea_mapper *mapper, const ea_map_job *job, uint32_t first)
 {
-    uint32_t next = end;
-    for (uint32_t at = 0; at < mapper->placed_count; at++) {
-        const ea_placed *placed = &mapper->placed[at];
-        if (placed->start.query > *start)
-            next = ea_min(next, placed->start.query);
-        else if (placed->end.query > *start)
-            *start = placed->end.query, next = end, at = UINT32_MAX; /* Starts the loop again. */
+    ea_chains *chains = &mapper->chains;
+    for (uint32_t lists = 1;; lists++, first = 0) {
+        bool extended = true;
+        for (uint32_t at = first; at < chains->count; at++)
+            extended = try_chain(mapper, job, &chains->best[at]);
+        if (!extended || chains->count < EA_BEST_CHAINS || lists == MOST_LISTS)
+            return;
+        ea_find_more_chains(chains, &mapper->use.chaining);
     }
-    return next;
 }
 
-/* Every chain there would be a rival that is too late, and in a repeat, finding them is most of the work. */
-static bool is_covered(const ea_mapper *mapper, uint32_t start, uint32_t end)
+/*
+ * Aligns the best chain of a stretch, and then its rivals. Returns whether any chain was extended.
+ * If the alignment takes only a part of the stretch, that part is seeded again on its own, as the others will be.
+ * Else a weak chain could claim a part whose right place lies in a chain that has been spent on another.
+ */
+static bool map_stretch(ea_mapper *mapper, const ea_map_job *job, uint32_t start, uint32_t end)
 {
-    for (const ea_placed *placed = mapper->placed; placed < mapper->placed + mapper->placed_count; placed++)
-        if (placed->support && placed->start.query <= start && placed->end.query >= end)
-            return true;
-    return false;
+    ea_chains *chains = &mapper->chains;
+    ea_forget_before(&mapper->places, start);
+    chains->start = start, chains->end = end;
+    ea_find_chains(chains, &mapper->use.chaining);
+
+    ea_placed *found = NULL;
+    uint32_t next = 0;
+    bool extended_any = false;
+    while (!found || !found->merit) {
+        if (next == chains->count)
+            return extended_any;
+        found = try_chain(mapper, job, &chains->best[next++]);
+        extended_any |= found != NULL;
+    }
+    if (found->start.query >= start + SHORTEST_STRETCH || found->end.query + SHORTEST_STRETCH <= end) {
+        chains->start = ea_max(start, found->start.query);
+        chains->end = ea_min(found->end.query, chains->start + EA_CHAIN_WINDOW);
+        ea_find_chains(chains, &mapper->use.chaining);
+        found->support = chains->count ? chains->best[0].support : 0;
+        next = 0;
+    }
+    try_rivals(mapper, job, next);
+    return true;
+}
+
+static void map_window(ea_mapper *mapper, const ea_map_job *job, uint32_t start, uint32_t window_end)
+{
+    for (uint32_t looks = 0; looks < MOST_LOOKS && !mapper->query.failed;) {
+        const uint32_t end = ea_find_uncovered(&mapper->places, &start, window_end);
+        if (start >= window_end)
+            return;
+        const bool is_worth_a_look = end - start >= ea_min(SHORTEST_STRETCH, job->query.length);
+        looks += is_worth_a_look;
+        if (!is_worth_a_look || !map_stretch(mapper, job, start, end))
+            start = end;
+    }
 }
 
 ea_status ea_map(ea_mapper *mapper, const ea_map_job *job)
 {
     ea_sequence_open(&mapper->query, job->query);
-    mapper->placed_count = 0;
-    for (uint32_t window = 0; window < job->query.length && !mapper->query.failed; window += EA_CHAIN_WINDOW) {
-        const uint32_t window_end = ea_min(window + EA_CHAIN_WINDOW, job->query.length);
-        forget_before(mapper, window);
-        if (is_covered(mapper, window, window_end + job->reference->seed_length)
-            || !map_stretch(mapper, job, window, window_end))
-            continue;
-        for (uint32_t start = window, looks = 0; looks < MOST_SECOND_LOOKS; looks++) {
-            const uint32_t end = find_uncovered(mapper, &start, window_end);
-            if (start >= window_end)
-                break;
-            forget_before(mapper, start);
-            if (!map_stretch(mapper, job, start, end))
-                start = end;
-        }
-    }
+    mapper->chains.reference = job->reference, mapper->chains.query = &mapper->query;
+    mapper->places.count = 0;
+    for (uint32_t window = 0; window < job->query.length && !mapper->query.failed; window += EA_CHAIN_WINDOW)
+        map_window(mapper, job, window, ea_min(window + EA_CHAIN_WINDOW, job->query.length));
     return mapper->query.failed ? EA_ABANDONED : EA_DONE;
 }

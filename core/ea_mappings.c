@@ -22,7 +22,7 @@ static bool is_sound(ea_mapping *mapping, const ea_reference *reference, uint32_
     if (place->left_runs && place->right_runs && mapping->left[0] & 2 && !((mapping->left[0] ^ mapping->right[0]) & 3))
         mapping->totals.score += scoring.gap_open;
     return target == place->target_end && query == place->query_end && query <= query_length && place->reverse <= 1
-        && place->record < reference->records
+        && place->record < reference->records && place->merit > 0
         && target < reference->starts[place->record + 1] - reference->starts[place->record];
 }
 
@@ -36,7 +36,7 @@ static const uint32_t *after_runs(const uint32_t *word, const uint32_t *end)
 /* Among equals, the one found first stays first. */
 static bool is_better(const ea_mapping *a, const ea_mapping *b)
 {
-    return a->totals.score == b->totals.score ? a->left < b->left : a->totals.score > b->totals.score;
+    return a->place.merit == b->place.merit ? a->left < b->left : a->place.merit > b->place.merit;
 }
 
 static bool starts_no_later(const ea_mapping *a, const ea_mapping *b)
@@ -85,7 +85,7 @@ static bool shares_an_end(const ea_extension *a, const ea_extension *b)
 }
 
 /* Compares `mapping` with the better ones. Returns whether to report it. */
-static bool rank(ea_mapping *mapping, ea_mapping *better, size_t count)
+static bool rank(ea_mapping *mapping, ea_mapping *better, size_t count, ea_scoring scoring)
 {
     ea_mapping *parent = NULL;
     for (ea_mapping *other = better; other < better + count; other++)
@@ -98,21 +98,46 @@ static bool rank(ea_mapping *mapping, ea_mapping *better, size_t count)
     mapping->kind = parent ? EA_SECONDARY : EA_SUPPLEMENTARY;
     if (!parent)
         return true;
-    if (parent->rival_score < mapping->totals.score)
-        parent->rival_score = mapping->totals.score;
-    return 5 * mapping->totals.score >= 4 * parent->totals.score && parent->secondaries++ < MOST_SECONDARIES;
+
+    ea_evidence *evidence = &parent->evidence;
+    const uint32_t merit = mapping->place.merit;
+    if (!parent->rivals++)
+        evidence->rival_merit = merit;
+    else if (evidence->rival_merit - merit < (uint32_t)scoring.match + scoring.mismatch)
+        evidence->runners_up++;
+    return 5 * (uint64_t)merit >= 4 * (uint64_t)parent->place.merit && parent->secondaries++ < MOST_SECONDARIES;
 }
 
-/* Full marks for a lead of a fifth over the next best place, if that is also worth eight mismatches. */
-static uint32_t quality_of(const ea_mapping *mapping, ea_scoring scoring)
+/* All but what the other mappings tell. */
+static ea_evidence own_evidence(const ea_mapping *mapping, const ea_reference *reference, ea_scoring scoring)
 {
-    int64_t score = mapping->totals.score, lead = score - mapping->rival_score;
-    int64_t by_share = 5 * EA_BEST_QUALITY * lead / score;
-    int64_t by_bases = EA_BEST_QUALITY * lead / (8 * (scoring.match + scoring.mismatch));
-    int64_t quality = by_share < by_bases ? by_share : by_bases;
-    if (mapping->kind == EA_SECONDARY || lead <= 0)
-        return 0;
-    return ea_min(quality < EA_BEST_QUALITY ? (uint32_t)quality : EA_BEST_QUALITY, mapping->place.quality_cap);
+    const ea_extension *place = &mapping->place;
+    return (ea_evidence){
+        .merit = place->merit,
+        /* A place a little under the threshold is never reported, so one is assumed. */
+        .rival_merit = (EA_LEAST_MATCHES - 5u) * scoring.match,
+        .runners_up = 1,
+        .matches = mapping->totals.matches,
+        .differences = (place->left_runs + place->right_runs - 1) / 2,
+        .seeds = 256 * place->support / reference->seed_length,
+        .aligned = place->query_end - place->query_start,
+    };
+}
+
+/* Of mappings in the query's order, counts for each the bases between it and the parts before and after it. */
+static void count_unaligned(ea_mapping *mappings, size_t count, uint32_t query_length)
+{
+    ea_evidence *previous = NULL;
+    uint32_t reach = 0;
+    for (ea_mapping *part = mappings; part < mappings + count; part++)
+        if (part->kind != EA_SECONDARY) {
+            part->evidence.unaligned = part->place.query_start - ea_min(reach, part->place.query_start);
+            if (previous)
+                previous->unaligned += part->evidence.unaligned;
+            previous = &part->evidence, reach = ea_max(reach, part->place.query_end);
+        }
+    if (previous)
+        previous->unaligned += query_length - reach;
 }
 
 ptrdiff_t ea_rank_mappings(const uint32_t *words, size_t count, const ea_reference *reference, uint32_t query_length,
@@ -120,8 +145,7 @@ ptrdiff_t ea_rank_mappings(const uint32_t *words, size_t count, const ea_referen
 {
     size_t found = 0, kept = 0;
     for (const uint32_t *const end = words + count; words < end; words += EA_EXTENSION_WORDS) {
-        /* A place that scores a little under the threshold is never reported, so one is assumed. */
-        ea_mapping mapping = {.left = words, .rival_score = (EA_LEAST_MATCHES - 5) * scoring.match};
+        ea_mapping mapping = {.left = words};
         mapping.right = after_runs(words, end);
         words = after_runs(mapping.right, end);
         if ((size_t)(end - words) < EA_EXTENSION_WORDS)
@@ -133,6 +157,7 @@ ptrdiff_t ea_rank_mappings(const uint32_t *words, size_t count, const ea_referen
             || mapping.place.right_runs >= (size_t)(words - mapping.right)
             || !is_sound(&mapping, reference, query_length, scoring))
             return -1;
+        mapping.evidence = own_evidence(&mapping, reference, scoring);
         mappings[found++] = mapping;
     }
 
@@ -142,14 +167,21 @@ ptrdiff_t ea_rank_mappings(const uint32_t *words, size_t count, const ea_referen
         const size_t end = at + group_size(mappings + at, found - at), first = kept;
         sort(mappings + at, end - at, is_better);
         for (; at < end; at++)
-            if (rank(&mappings[at], mappings + first, kept - first))
+            if (rank(&mappings[at], mappings + first, kept - first, scoring))
                 mappings[kept++] = mappings[at];
     }
+    sort(mappings, kept, starts_no_later);
+    count_unaligned(mappings, kept, query_length);
     sort(mappings, kept, is_better);
     if (kept)
         mappings[0].kind = EA_PRIMARY;
-    for (size_t at = 0; at < kept; at++)
-        mappings[at].quality = quality_of(&mappings[at], scoring);
+    for (ea_mapping *part = mappings; part < mappings + kept; part++)
+        if (part->kind != EA_SECONDARY) {
+            const uint32_t record = reference->starts[part->place.record];
+            part->evidence.repeated =
+                ea_repeated_share(reference, record + part->place.target_start, record + part->place.target_end);
+            part->quality = ea_quality(&part->evidence, scoring);
+        }
     return (ptrdiff_t)kept;
 }
 

@@ -3,6 +3,7 @@
 #define EA_MAPPINGS_H
 
 #include "ea_map.h"
+#include "ea_quality.h"
 #include "ea_text.h"
 
 typedef enum { EA_PRIMARY, EA_SUPPLEMENTARY, EA_SECONDARY } ea_kind;
@@ -13,15 +14,15 @@ typedef struct {
     ea_totals totals;
     ea_kind kind;
     uint32_t quality;
-    int64_t rival_score;
-    uint32_t secondaries;
+    ea_evidence evidence; /* For `quality`. */
+    uint32_t rivals, secondaries; /* Other places for the same bases, and those of them that are reported. */
 } ea_mapping;
 
 /* The most mappings that this many words can hold. */
 static inline size_t ea_most_mappings(size_t words) { return words / (EA_EXTENSION_WORDS + 2); }
 
 /*
- * Fills `mappings`, the primary first and then by falling score, and returns how many are worth reporting.
+ * Fills `mappings`, the primary first and then by falling merit, and returns how many are worth reporting.
  * Returns -1 if the words do not describe alignments of a query of this length, as after a fault in a board.
  */
 ptrdiff_t ea_rank_mappings(const uint32_t *words, size_t count, const ea_reference *reference, uint32_t query_length,

@@ -10,17 +10,26 @@
 
 #include "ea_sequence.h"
 
+/* The index lists no seed that has more. */
+#define EA_MOST_COPIES 2000u
+
 /* Made by edgealign.reference. Its records lie end to end, with an N after each. */
 typedef struct {
     const ea_word *words;    /* With one word to spare. */
     const uint32_t *starts;  /* Of each record, and then of one more. */
     const uint32_t *buckets; /* Where the entries for each value of a hash's top bits start, and then where they end. */
-    const uint32_t *entries; /* A seed's position, under as many more bits of its hash as fit. */
+    const uint32_t *entries; /* A seed's position, under as many more bits of its hash as fit. In order. */
     uint32_t records;
     uint32_t seed_length; /* Even, and at most 16. */
     uint32_t bucket_bits;
     uint32_t position_mask; /* As a position, it stands for a seed that is too common to list. */
 } ea_reference;
+
+/* The same at every point of a gapless alignment, where the query is counted on its forward strand. It may wrap. */
+static inline uint32_t ea_map_diagonal(ea_point at, bool reverse)
+{
+    return reverse ? at.target + at.query : at.target - at.query;
+}
 
 static inline uint32_t ea_pyrimidines(ea_word bases) { return bases.low ^ bases.high; }
 
@@ -51,6 +60,28 @@ static inline uint32_t ea_seed_hash(ea_word bases, uint32_t length)
     uint32_t mask = (1u << length) - 1, forwards = (bases.low & mask) | (bases.high & mask) << 16;
     uint32_t backwards = ea_reverse_bits((~bases.high & mask) | (bases.low & mask) << 16) >> (16 - length);
     return (ea_seed_points_back(bases, length) ? backwards : forwards) * 0x9E3779B1u;
+}
+
+/* The first of these entries that is above `value`. */
+static inline uint32_t ea_entry_above(const uint32_t *entries, uint32_t from, uint32_t to, uint32_t value)
+{
+    while (to - from > 8) {
+        uint32_t middle = from + (to - from) / 2;
+        *(entries[middle] <= value ? &from : &to) = middle;
+    }
+    while (from < to && entries[from] <= value)
+        from++;
+    return from;
+}
+
+/* Returns how many entries the index has for a seed, and sets `first` to where they start. */
+static inline uint32_t ea_seed_copies(const ea_reference *reference, ea_word bases, uint32_t *first)
+{
+    const uint32_t hash = ea_seed_hash(bases, reference->seed_length), positions = reference->position_mask;
+    const uint32_t check = hash << reference->bucket_bits & ~positions;
+    const uint32_t *bucket = &reference->buckets[hash >> (32 - reference->bucket_bits)];
+    *first = check ? ea_entry_above(reference->entries, bucket[0], bucket[1], check - 1) : bucket[0];
+    return ea_entry_above(reference->entries, *first, bucket[1], check | positions) - *first;
 }
 
 #endif

@@ -11,6 +11,9 @@ typedef struct {
     bool backwards; /* It is then the reverse complement of the bases before `origin`. */
 } ea_view;
 
+/* The 32 bases from `at`, which is below the length. */
+ea_word ea_view_word(const ea_view *view, uint32_t at);
+
 ea_source ea_view_source(ea_view *view);
 
 #endif

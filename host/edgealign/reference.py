@@ -19,9 +19,8 @@ MAX_BASES = 4_000_000_000
 _SEED_LENGTHS = {300_000: 12, 30_000_000: 14, MAX_BASES: 16}
 _WORDS_AT_ONCE = 1 << 16
 
-# A seed is too common if it has more copies than this, and than all but this share of the seeds. So many strains of one
-# virus are not taken for a repeat.
-_ALWAYS_LISTED, _COMMONEST_SHARE, _NEVER_LISTED = 32, 0.001, 2000
+# As EA_MOST_COPIES: a seed with more is only marked as common. Of the others, the mapper chooses which to follow.
+_MOST_COPIES = 2000
 
 Words = NDArray[np.uint32]
 
@@ -73,8 +72,7 @@ class Reference:
 
         firsts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]])[: len(seeds)])
         copies = np.diff(firsts, append=len(seeds))
-        usual = np.quantile(copies, 1 - _COMMONEST_SHARE) if copies.max(initial=0) > _ALWAYS_LISTED else 0
-        common = copies > np.clip(usual, _ALWAYS_LISTED, _NEVER_LISTED)
+        common = copies > _MOST_COPIES
         listed = np.repeat(~common, copies)
         listed[firsts[common]], positions[firsts[common]] = True, self.position_mask
         hashes, positions = hashes[listed], positions[listed]

@@ -98,9 +98,10 @@ def test_a_walk_that_is_never_lost_still_stops_at_x():
 
 
 def test_every_good_stretch_on_one_diagonal_is_found():
-    read = "".join(GENOME[at : at + 200] + "N" * 100 for at in range(0, 30_000, 300))
-    [found] = mapped([read], xdrop=100)
-    assert sorted((each.query_start, each.cigar) for each in found) == [(at, "200=") for at in range(0, 30_000, 300)]
+    read = "".join(GENOME[at : at + 200] + unlike(GENOME[at + 200 : at + 300]) for at in range(0, 30_000, 300))
+    [found] = mapped([read], xdrop=40)
+    assert sorted(each.query_start for each in found) == pytest.approx(range(0, 30_000, 300), abs=20)
+    assert min(each.matches for each in found) >= 200
 
 
 def test_copies_of_a_repeat_are_secondary_and_lower_the_quality():
@@ -154,13 +155,14 @@ def test_bad_settings_and_references_are_refused():
 
 def test_words_that_a_faulty_board_sends_are_refused():
     reference, read = Reference([("a", GENOME)]), GENOME[:100].encode()
-    words = [40 << 2, 0, 60 << 2, 0, 1, 1, 0, 0, 100, 0, 100, 0, 0, 0, 60]
+    words = [40 << 2, 0, 60 << 2, 0, 1, 1, 0, 0, 100, 0, 100, 0, 0, 0, 200, 90]
     assert [each.cigar for each in from_words(words, reference, read, DEFAULT)] == ["100="]
     for at in (0, 1, 2, 4, 5, 6, 7, 8, 9, 10, 11):
         with pytest.raises(BoardError):
             from_words([*words[:at], words[at] + 4, *words[at + 1 :]], reference, read, DEFAULT)
-    with pytest.raises(BoardError):
-        from_words(words[:-1], reference, read, DEFAULT)
+    for damaged in words[:-1], [*words[:-2], 0, 90]:
+        with pytest.raises(BoardError):
+            from_words(damaged, reference, read, DEFAULT)
 
 
 @pytest.mark.parametrize("count", [400, pytest.param(10_000, marks=pytest.mark.slow)])

@@ -1,0 +1,38 @@
+/* Looks up the seeds of a stretch of the query, and gives their hits in the order of the reference. */
+#ifndef EA_HITS_H
+#define EA_HITS_H
+
+#include "ea_seeds.h"
+
+#define EA_CHAIN_WINDOW 8192u /* The query is taken this many bases at a time. */
+#define EA_MOST_SEEDS 1536u   /* Half as many again as a window usually has. */
+#define EA_RARE_COPIES 16u
+
+/* Once a stretch has this many hits, only rare seeds are added. A board cannot answer its host while it merges them. */
+#define EA_MOST_HITS 250000u
+
+/* A seed of the query, at one of its copies in the reference. */
+typedef struct {
+    uint32_t target;
+    uint32_t entry; /* Of the index, that holds `target`. */
+    uint16_t query; /* From the start of the stretch. */
+    uint16_t copies, copies_left;
+    bool points_back;
+} ea_hit;
+
+/* The index lists each seed's copies in order, so merging the lists takes no more memory however long they are. */
+typedef struct {
+    ea_hit heap[EA_MOST_SEEDS]; /* The next hit is the first. */
+    uint32_t count;
+    uint32_t total;        /* Of all their copies. */
+    uint32_t common_seeds; /* Those left out for having too many copies. */
+} ea_hits;
+
+/* Takes the seeds that start from `start` to before `end`, at most a window, and have at most `most_copies`. */
+void ea_hits_open(ea_hits *hits, const ea_reference *reference, ea_sequence *query, uint32_t start, uint32_t end,
+                  uint32_t most_copies);
+
+/* Removes the next hit and returns it. `count` must be above 0. */
+ea_hit ea_hits_take(ea_hits *hits, const ea_reference *reference);
+
+#endif
