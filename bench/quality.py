@@ -34,6 +34,7 @@ _LENGTHS = {100: 0.2, 150: 0.2, 250: 0.2, 400: 0.2, 1000: 0.15, 3000: 0.04, 8000
 _ERROR_RATES = (0.005, 0.02, 0.05, 0.1, 0.15)
 _MIXES = {"even": (1 / 3, 1 / 3, 1 / 3), "60% substitutions": (0.6, 0.2, 0.2), "substitutions": (1.0, 0.0, 0.0)}
 _UNTRIMMED_SHARE = 0.1
+_EVENTS = (("inversion", 200), ("inversion", 1500), ("deletion", 400), ("deletion", 2000), ("insertion", 2000))
 _BINS = (0, 1, 5, 10, 20, 30, 40, 50, 60, 61)
 
 Numbers = NDArray[np.float64]
@@ -183,6 +184,31 @@ def placed(reference: Path, count: int, length: int, errors: float, rounds: int,
             mapped = zip(sample, aligner.map_many([read.sequence for read in sample], threads=1), strict=True)
             ours = [(found[0].quality, read.lies_at(found[0])) for read, found in mapped if found]
             click.echo(f"{name:18}{_tally(ours)}{_tally(_minimap2(index, sample))}")
+
+
+@main.command()
+@click.argument("reference", type=_FILE)
+@click.option("--reads", "count", default=1000, show_default=True, help="For each cell.")
+@seed_option
+def rearranged(reference: Path, count: int, seed: int) -> None:
+    """The share of 8 kb reads across one event that come in the right parts: one for a gap, three for an inversion."""
+    genome, rng = _load(reference), np.random.default_rng(seed)
+    aligner, rates = _aligner(genome), (0.0, 0.05, 0.1)
+    click.echo(f"{'errors':16}" + "".join(f"{rate:8.0%}" for rate in rates))
+    for event, size in _EVENTS:
+        right = dict.fromkeys(rates, 0)
+        for rate in rates * count:
+            source = _read(rng, genome, 8000, 0, _MIXES["even"])
+            before, middle, after = np.split(
+                genome[source.start : source.end], rng.integers(1000, 5000) + np.r_[0, size]
+            )
+            foreign = rng.integers(4, size=size).astype(np.uint8)
+            between = {"inversion": [3 - middle[::-1]], "deletion": [], "insertion": [foreign, middle]}[event]
+            read = repeats.changed(rng, np.concatenate([before, *between, after]), *[rate / 3] * 3)
+            parts = [found for found in aligner.map(repeats.letters(read)) if found.kind != "secondary"]
+            strands = "".join(part.strand for part in sorted(parts, key=lambda part: part.query_start))
+            right[rate] += strands == ("+-+" if event == "inversion" else "+")
+        click.echo(f"{f'{event} {size:,}':16}" + "".join(f"{each / count:8.1%}" for each in right.values()))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,10 @@
 /* Of chains, for one stretch: enough for every copy of the commonest seed that is indexed. */
 #define MOST_LISTS (EA_MOST_COPIES / EA_BEST_CHAINS + 1)
 
+/* Extensions may walk the query so many times, and a window for each such copy: a tandem repeat would ask more. */
+#define MOST_WALKS 2
+#define SPARE_BASES (EA_MOST_COPIES * EA_CHAIN_WINDOW)
+
 /* An alignment hardly fits in fewer uncovered bases. */
 #define SHORTEST_STRETCH (2u * EA_LEAST_MATCHES)
 
@@ -92,6 +96,7 @@ static bool extend(ea_mapper *mapper, const ea_map_job *job, const ea_chain *cha
     ea_extension found = {.record = record_at(reference, origin.target), .reverse = reverse};
     const ea_peak left = walk(mapper, job, side_of(mapper, job, origin, *room, reverse, true), &found);
     const ea_peak right = walk(mapper, job, side_of(mapper, job, origin, *room, reverse, false), &found);
+    mapper->spare_bases -= left.at.query + right.at.query;
 
     const int64_t merit = left.score + right.score;
     const bool counts = merit >= EA_LEAST_MATCHES * job->scoring.match;
@@ -125,7 +130,7 @@ static ea_placed *try_chain(ea_mapper *mapper, const ea_map_job *job, const ea_c
 {
     const uint32_t seed_length = job->reference->seed_length;
     ea_placed *leader = ea_leader_over(&mapper->places, chain, seed_length);
-    if (mapper->query.failed || (leader && !ea_may_rival(leader, chain, seed_length))
+    if (mapper->query.failed || (leader && (mapper->spare_bases < 0 || !ea_may_rival(leader, chain, seed_length)))
         || ea_is_placed(&mapper->places, chain, seed_length) || !may_be_real(mapper, job, chain))
         return NULL;
     ea_placed placed;
@@ -199,6 +204,7 @@ ea_status ea_map(ea_mapper *mapper, const ea_map_job *job)
     ea_sequence_open(&mapper->query, job->query);
     mapper->chains.reference = job->reference, mapper->chains.query = &mapper->query;
     mapper->places.count = 0;
+    mapper->spare_bases = MOST_WALKS * (int64_t)job->query.length + SPARE_BASES;
     for (uint32_t window = 0; window < job->query.length && !mapper->query.failed; window += EA_CHAIN_WINDOW)
         map_window(mapper, job, window, ea_min(window + EA_CHAIN_WINDOW, job->query.length));
     return mapper->query.failed ? EA_ABANDONED : EA_DONE;

@@ -44,6 +44,7 @@ typedef struct {
     ea_sequence query;
     ea_chains chains;
     ea_places places;
+    int64_t spare_bases; /* That extensions may still walk before rivals are given up. */
 } ea_mapper;
 
 /* Returns EA_DONE or EA_ABANDONED. */
