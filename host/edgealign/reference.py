@@ -51,7 +51,8 @@ class Reference:
         del letters
         self.seed_length = next(length for most, length in _SEED_LENGTHS.items() if size <= most)
         self.position_mask = (1 << size.bit_length()) - 1
-        self.bucket_bits = max(size.bit_length() - 5, 1)
+        # The shortest seeds need fewer bits of hash, and their references are the ones that must fit a small board.
+        self.bucket_bits = max(size.bit_length() - (7 if self.seed_length == min(_SEED_LENGTHS.values()) else 5), 1)
         self.buckets, self.entries = self._index(self._seeds())
 
     def _seeds(self) -> NDArray[np.uint64]:
