@@ -13,7 +13,7 @@
 #define SEEDS_A_CHANCE_COPY 16u /* Even a genome without repeats has a second copy of about one in so many. */
 
 /* In 256ths of a decibel, as `python bench/quality.py fit` prints them. */
-static const int32_t WEIGHTS[EA_QUALITY_TERMS] = {-909, 919, 995, -576, -8758, 1391, 5437, 484, -2280, -5933};
+static const int32_t WEIGHTS[EA_QUALITY_TERMS] = {-910, 918, 996, -576, -8758, 1392, 5437, 484, -2280, -5928};
 
 /* log2(1 + value), both in 256ths, by a straight line between powers of two. */
 static int32_t log2_of_one_more(uint32_t value)
