@@ -31,6 +31,9 @@
 #define BITS_PER_EDIT 3
 #define WORDS_OF_EVIDENCE 4
 
+/* To an extension a long gap costs little, so a far anchor beyond one beats a repeat beyond unmatched bases. */
+#define UNMATCHED_WEIGHT 16u
+
 /* With free ends, an anchor this near to the start of either sequence is as good as any. */
 #define NEAR_A_START 64u
 
@@ -86,6 +89,8 @@ static uint64_t distance(const search *s, ea_point offset)
     const uint64_t gap = ea_distance(offset.target, offset.query);
     if (s->both->ends == EA_FREE_ENDS && !ea_longer(s->from))
         return ea_longer(offset) + (uint64_t)NEAR_A_START * (ea_max(ea_shorter(offset), NEAR_A_START) - NEAR_A_START);
+    if (s->both->ends == EA_OPEN_END && !s->least_run)
+        return ea_longer(offset) + gap / 2 + (uint64_t)UNMATCHED_WEIGHT * ea_shorter(offset);
     if (s->both->ends != EA_CHARGED_ENDS)
         return ea_longer(offset) + gap / 2;
     /*

@@ -12,6 +12,11 @@ static inline int border_score(const ea_band *band, uint32_t rest, uint8_t free_
     return band->box.free & free_gap ? band->extend * (int)rest : rest ? -band->open : 0;
 }
 
+static inline uint32_t padded_width(const ea_box *box)
+{
+    return (((uint32_t)box->band.high - (uint32_t)box->band.low) / EA_BAND_STEP + 1) * EA_BAND_STEP;
+}
+
 /* Each defines load_target, load_query, fill, start_score, bases_match and best_move. Both find the same path. */
 #if EA_VECTORS
 #include "ea_band_vector.h"
@@ -19,21 +24,15 @@ static inline int border_score(const ea_band *band, uint32_t rest, uint8_t free_
 #include "ea_band_scalar.h"
 #endif
 
-static ea_diagonals diagonals_of(ea_point size) { return (ea_diagonals){-(int32_t)size.query, (int32_t)size.target}; }
-
-static uint32_t width_of(ea_diagonals some) { return (uint32_t)some.high - (uint32_t)some.low + 1; }
-
 ea_box ea_band_box(ea_point size, ea_diagonals wanted, uint8_t free)
 {
-    wanted = ea_diagonals_within(wanted, diagonals_of(size));
-    const int32_t spare = (int32_t)((0 - width_of(wanted)) % EA_BAND_STEP);
-    const ea_diagonals band = {wanted.low - spare / 2, wanted.high + (spare + 1) / 2};
-    return (ea_box){size, band, band, free};
+    return (ea_box){size, ea_diagonals_within(wanted, (ea_diagonals){-(int32_t)size.query, (int32_t)size.target}),
+                    free};
 }
 
 bool ea_band_fits(const ea_box *box, ea_scoring scoring)
 {
-    const uint32_t width = width_of(box->band), span = box->size.target + box->size.query;
+    const uint32_t width = padded_width(box), span = box->size.target + box->size.query;
     const uint32_t rise = scoring.match + 2u * scoring.gap_extend;
     const uint32_t fall = scoring.mismatch - ea_min(scoring.mismatch, 2u * scoring.gap_extend);
     return ea_longer(box->size) <= EA_BAND_SIDE && width <= EA_BAND_WIDEST && span * width <= 2 * EA_BAND_CELLS
@@ -44,8 +43,8 @@ bool ea_band_fits(const ea_box *box, ea_scoring scoring)
 static int32_t choose_start(ea_band *band)
 {
     const ea_box *box = &band->box;
-    const int32_t low = box->free & EA_FREE_FIRST_INSERTION ? box->useful.low : 0;
-    const int32_t high = box->free & EA_FREE_FIRST_DELETION ? box->useful.high : 0;
+    const int32_t low = box->free & EA_FREE_FIRST_INSERTION ? box->band.low : 0;
+    const int32_t high = box->free & EA_FREE_FIRST_DELETION ? box->band.high : 0;
     int32_t best = start_score(band, 0), chosen = 0;
     for (int32_t diagonal = low; diagonal <= high; diagonal++) {
         const int32_t score = start_score(band, diagonal) + band->extend * (diagonal < 0 ? -diagonal : diagonal);
@@ -62,7 +61,6 @@ int32_t ea_band_solve(ea_band *band, const ea_box *box, ea_scoring scoring, ea_s
     const ea_point size = box->size;
     const ea_point before = {size.target >> (omitted.target != 0), size.query >> (omitted.query != 0)};
     band->box = *box;
-    band->box.useful = ea_diagonals_within(ea_diagonals_within(box->useful, box->band), diagonals_of(size));
     band->open = scoring.gap_open, band->extend = scoring.gap_extend;
     band->match = (int16_t)(2 * band->extend + scoring.match);
     band->mismatch = (int16_t)(2 * band->extend - scoring.mismatch);

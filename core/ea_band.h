@@ -10,7 +10,7 @@
 #define EA_BAND_SIDE 1024u
 #define EA_BAND_CELLS 262144u
 #define EA_BAND_WIDEST 512u
-#define EA_BAND_STEP 32u /* A band's width is a multiple of this, so that every processor's vectors fill it. */
+#define EA_BAND_STEP 32u /* The limits count a band's width in these, which fill every processor's vectors. */
 #define EA_BAND_TRACE_WORDS 4096
 #define EA_BAND_PADDING (EA_BAND_WIDEST / 2 + 32u)
 
@@ -33,8 +33,6 @@ static inline ea_diagonals ea_diagonals_within(ea_diagonals a, ea_diagonals b)
 typedef struct {
     ea_point size;
     ea_diagonals band;
-    ea_diagonals
-        useful; /* The caller may narrow it to where the paths of interest lie. Only the speed depends on it. */
     uint8_t free;
 } ea_box;
 
@@ -56,7 +54,7 @@ typedef struct {
 #endif
 } ea_band;
 
-/* A box whose band holds `wanted` and as much more on both sides as its width is rounded up by. */
+/* A box with those of the `wanted` diagonals that cross it. They must hold those of its two ends. */
 ea_box ea_band_box(ea_point size, ea_diagonals wanted, uint8_t free);
 
 /* Whether it is within the limits above, and its scores fit in 16 bits. */

@@ -40,18 +40,18 @@ static inline void load_query(ea_band *band, uint32_t offset, ea_sequence *query
 }
 
 /* A diagonal's `insertion` is the best score of entering the diagonal below it inside a gap. */
-static inline int front_of(const ea_band *band, int diagonal) { return diagonal - band->box.useful.low; }
+static inline int front_of(const ea_band *band, int diagonal) { return diagonal - band->box.band.low; }
 
 static inline int words_a_row(const ea_band *band)
 {
-    const uint32_t cells = ea_min((uint32_t)front_of(band, band->box.useful.high) + 1, band->box.size.target);
+    const uint32_t cells = ea_min((uint32_t)front_of(band, band->box.band.high) + 1, band->box.size.target);
     return ((int)cells + CELLS_A_WORD - 1) / CELLS_A_WORD;
 }
 
 /* The target base at which a row's filling starts. */
 static inline int last_column(const ea_band *band, int row)
 {
-    const int column = row + band->box.useful.high, end = (int)band->box.size.target;
+    const int column = row + band->box.band.high, end = (int)band->box.size.target;
     return column < end ? column : end - 1;
 }
 
@@ -104,16 +104,16 @@ static void fill_back_to(ea_band *band, int first_row)
     const int corner = ea_diagonal(box->size), words = words_a_row(band), open = band->open;
     band->first_traced = first_row, band->end_traced = first_row + EA_BAND_TRACE_WORDS / words;
     band->front[0].insertion = UNREACHABLE;
-    for (int diagonal = box->useful.low; diagonal <= box->useful.high; diagonal++) {
+    for (int diagonal = box->band.low; diagonal <= box->band.high; diagonal++) {
         const int score = diagonal < corner ? border_score(band, (uint32_t)(corner - diagonal), EA_FREE_LAST_DELETION)
                                             : border_score(band, (uint32_t)(diagonal - corner), EA_FREE_LAST_INSERTION);
         band->front[front_of(band, diagonal)].best = (int16_t)score;
         band->front[front_of(band, diagonal) + 1].insertion = (int16_t)(score - open);
     }
     for (int row = (int)box->size.query - 1; row >= first_row; row--) {
-        const int last = last_column(band, row), first = row + box->useful.low > 0 ? row + box->useful.low : 0;
+        const int last = last_column(band, row), first = row + box->band.low > 0 ? row + box->band.low : 0;
         struct ea_front *front = &band->front[front_of(band, last - row)];
-        const int deletion = last - row < box->useful.high ? front[1].best - open : UNREACHABLE;
+        const int deletion = last - row < box->band.high ? front[1].best - open : UNREACHABLE;
         fill_row(front, (const int8_t *)band->pairings + last * (int)sizeof *band->pairings + band->query[row],
                  &band->trace[row < band->end_traced ? (row - first_row) * words : 0], last - first + 1, deletion,
                  open);

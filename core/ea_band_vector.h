@@ -13,15 +13,18 @@
 #define EACH_LANE(f) \
     f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14), f(15)
 #define LARGER(a, b) (lanes) _mm256_max_epi16((__m256i)(a), (__m256i)(b))
+#define SMALLER(a, b) (lanes) _mm256_min_epi16((__m256i)(a), (__m256i)(b))
 #else
 #define LANES 8
 #define EACH_LANE(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
 #if defined(__SSE2__)
 #include <emmintrin.h>
 #define LARGER(a, b) (lanes) _mm_max_epi16((__m128i)(a), (__m128i)(b))
+#define SMALLER(a, b) (lanes) _mm_min_epi16((__m128i)(a), (__m128i)(b))
 #else
 #include <arm_neon.h>
 #define LARGER(a, b) (lanes) vmaxq_s16((int16x8_t)(a), (int16x8_t)(b))
+#define SMALLER(a, b) (lanes) vminq_s16((int16x8_t)(a), (int16x8_t)(b))
 #endif
 #endif
 
@@ -35,6 +38,7 @@ typedef int16_t loose_lanes __attribute__((vector_size(2 * LANES), aligned(2), m
 #endif
 #define LANE_ABOVE(i) (i + 1)
 #define LANE_BELOW(i) (i + LANES - 1)
+#define LANE_DIAGONAL(i) (2 * i)
 #define RISING_BIT(i) (int16_t)(1 << i)
 #define FALLING_BIT(i) (int16_t)(1 << (LANES - 1 - i))
 
@@ -76,7 +80,7 @@ static inline void load_query(ea_band *band, uint32_t offset, ea_sequence *query
     }
 }
 
-static inline int lanes_a_line(const ea_band *band) { return (band->box.band.high - band->box.band.low + 1) / 2; }
+static inline int lanes_a_line(const ea_band *band) { return (int)padded_width(&band->box) / 2; }
 
 static inline int cell_of(const ea_band *band, int line, int diagonal)
 {
@@ -97,7 +101,7 @@ static inline void fill_last_lines(ea_band *band)
     memset(&band->target[TARGET_AT(box->size.target)], 0, (size_t)lanes_a_line(band) * sizeof *band->target);
     memset(&band->query[QUERY_AT(box->size.query) + 1 - lanes_a_line(band)], 0,
            (size_t)lanes_a_line(band) * sizeof *band->query);
-    for (int diagonal = box->useful.low; diagonal <= box->useful.high; diagonal++) {
+    for (int diagonal = box->band.low; diagonal <= box->band.high; diagonal++) {
         const int rest = diagonal < corner ? corner - diagonal : diagonal - corner;
         const uint8_t gap = diagonal < corner ? EA_FREE_LAST_DELETION : EA_FREE_LAST_INSERTION;
         band->scores[cell_of(band, last + rest % 2, diagonal)]
@@ -110,8 +114,12 @@ typedef struct {
     lanes deletion[EA_BAND_WIDEST / 2 / LANES], insertion[EA_BAND_WIDEST / 2 / LANES];
 } gap_scores;
 
+/* So many last vectors may reach past the band. Only a deletion leads there, so that is all that a wall must stop. */
+#define WALLED ((int)EA_BAND_STEP / 2 / LANES)
+
 typedef struct {
     lanes mismatch, lead, open;
+    lanes walls[2][WALLED]; /* For even diagonals and odd. */
 } vector_scoring;
 
 /* `odd` says which diagonals it crosses, counted from the band's lowest. */
@@ -135,13 +143,22 @@ static inline __attribute__((always_inline)) void fill_line(int16_t *scores, con
         /* Not from that best score, since the next line would wait one instruction longer. */
         gaps->deletion[v] = larger(larger(paired - s.open, deleted), inserted - s.open);
         gaps->insertion[v] = larger(larger(paired - s.open, inserted), deleted - s.open);
+        if (v >= vectors - WALLED)
+            gaps->deletion[v] = SMALLER(gaps->deletion[v], s.walls[odd][v - (vectors - WALLED)]);
     }
 }
 
 static inline __attribute__((always_inline)) void fill_lines(ea_band *band, int vectors)
 {
-    const vector_scoring s = {splat(band->mismatch), splat(band->match - band->mismatch), splat(band->open)};
+    vector_scoring s = {
+        .mismatch = splat(band->mismatch), .lead = splat(band->match - band->mismatch), .open = splat(band->open)};
     const int low = band->box.band.low, stride = vectors * LANES;
+    for (int odd = 0; odd < 2; odd++)
+        for (int v = 0; v < WALLED; v++) {
+            const int room = band->box.band.high - low - odd - 2 * LANES * (vectors - WALLED + v);
+            const lanes outside = (lanes){EACH_LANE(LANE_DIAGONAL)} > splat(room);
+            s.walls[odd][v] = (outside & (int16_t)UNREACHABLE) | (~outside & (int16_t)INT16_MAX);
+        }
     int line = (int)(band->box.size.target + band->box.size.query);
     int16_t *scores = &band->scores[line * stride];
     gap_scores gaps;

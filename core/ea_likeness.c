@@ -1,28 +1,9 @@
 #include "ea_likeness.h"
 
+#include "ea_edits.h"
+
 /* The net gap that one word may hold. */
 #define DRIFT 6u
-
-/* A column of Myers' bit-parallel edit distance, for a word of `1 + last` bases. */
-typedef struct {
-    ea_word word;
-    uint32_t last, rises, falls, edits;
-} column;
-
-static inline column first_column(ea_word word, uint32_t length) { return (column){word, length - 1, ~0u, 0, length}; }
-
-/* Takes in base `i` of `text`. Unless `anchored`, the word may start at any base. */
-static inline column next_column(column c, ea_word text, uint32_t i, uint32_t anchored)
-{
-    const uint32_t equal = ea_word_matches(c.word, ea_repeated_base(text, i)) | c.falls;
-    const uint32_t same = (((equal & c.rises) + c.rises) ^ c.rises) | equal;
-    uint32_t gains = c.falls | ~(same | c.rises), losses = c.rises & same;
-    c.edits += (gains >> c.last & 1) - (losses >> c.last & 1);
-    gains = gains << 1 | anchored;
-    c.rises = losses << 1 | ~(same | gains);
-    c.falls = gains & same;
-    return c;
-}
 
 static uint32_t bases_left(const ea_sequence *sequence, uint32_t at, bool backwards)
 {
@@ -55,12 +36,12 @@ int ea_track_word(ea_track *track)
     if (!length)
         return 0;
 
-    column c = first_column(read_word(words, word_at, length, backwards), length);
+    ea_column c = ea_first_column(read_word(words, word_at, length, backwards), length);
     const ea_word near = read_word(text, &ahead, 32, backwards), far = read_word(text, &ahead, 0, backwards);
     const uint32_t chance = EA_CHANCE_EDITS * length / 32;
     uint32_t best = chance, step = length;
     for (uint32_t i = 0; i < ea_min(length + DRIFT, text_left); i++) {
-        c = next_column(c, i < 32 ? near : far, i % 32, 1);
+        c = ea_next_column(c, i < 32 ? near : far, i % 32, 1);
         /* Among equals the straightest, or a last mismatch would count as a gap. */
         if (c.edits < best || (c.edits == best && best < chance && i < length))
             best = c.edits, step = i + 1;
@@ -75,13 +56,13 @@ bool ea_find_word(ea_sequences *both, ea_point from, ea_point to, ea_point *end)
     const bool swapped = size.target < size.query;
     ea_sequence *text = swapped ? &both->query : &both->target;
     const uint32_t length = ea_min(ea_shorter(size), 32), start = swapped ? from.query : from.target;
-    column c = first_column(swapped ? ea_word_at(&both->target, from.target) : ea_word_at(&both->query, from.query),
-                            length);
+    ea_column c = ea_first_column(
+        swapped ? ea_word_at(&both->target, from.target) : ea_word_at(&both->query, from.query), length);
     uint32_t best = length / 4 + 1, reached = 0;
     for (uint32_t done = 0; done < ea_longer(size) && best && !text->failed; done += 32) {
         const ea_word bases = ea_word_at(text, start + done);
         for (uint32_t i = 0; i < ea_min(ea_longer(size) - done, 32); i++)
-            if ((c = next_column(c, bases, i, 0)).edits < best)
+            if ((c = ea_next_column(c, bases, i, 0)).edits < best)
                 best = c.edits, reached = done + i + 1;
     }
     if (reached)

@@ -6,7 +6,7 @@
  * The band reaches this far beside the path. Where under three bases in four match, the path may be the wrong one, and
  * the band reaches further by as long a detour as matching the missing bases, and half as many again, would pay for.
  */
-#define LEAST_MARGIN 4u
+#define LEAST_MARGIN 5u
 #define WIDEST_MARGIN 96u
 
 /* A stretch that is too large for the band is also solved in parts, between runs of this many matches. */
@@ -62,8 +62,7 @@ static ea_box box_around(outline path, ea_point size, uint8_t free, ea_scoring s
     uint32_t margin = ea_min(LEAST_MARGIN + missing * 3 / 2 * costs.mismatch / (2 * costs.extend), WIDEST_MARGIN);
     for (;; margin /= 2) {
         const ea_diagonals near = {path.visited.low - (int32_t)margin, path.visited.high + (int32_t)margin};
-        ea_box box = ea_band_box(size, ea_diagonals_within(near, useful), free);
-        box.useful = useful;
+        const ea_box box = ea_band_box(size, ea_diagonals_within(near, useful), free);
         if (margin < 2 * LEAST_MARGIN || ea_band_fits(&box, scoring))
             return box;
     }

@@ -119,7 +119,7 @@ class Planter:
         return [self.shared(150, 900), self.unknown(), self.shared(150, 900)]
 
     def unknown_and_a_gap_in_a_read(self):
-        return [self.shared(300), self.unknown(), self.any_gap(), self.shared(300)]
+        return [self.shared(300), self.unknown(), self.any_gap(150), self.shared(300)]
 
 
 def sides(pieces):
