@@ -22,13 +22,19 @@ else
 SOURCES += core/ea_network.c $(sort $(wildcard model/*.c))
 endif
 
-CFLAGS = $(PROCESSOR) $(OPTIMISE) -std=c99 -g -Wall -Wextra -ffreestanding -ffp-contract=off \
+# Code takes memory from the reference and the model, so what seldom runs is compiled for size.
+BUSY = $(addprefix %/ea_,align.c anchor.c band.c frame.c network.c sequence.c walker.c)
+SELDOM = $(filter-out $(BUSY),$(filter core/%,$(SOURCES)))
+
+CFLAGS = $(PROCESSOR) -std=c99 -g -Wall -Wextra -ffreestanding -ffp-contract=off \
 	-ffile-prefix-map="$$PWD"=. -ffunction-sections -fdata-sections -Iinclude -Icore -Imodel -Iaccelerator -I. \
 	$(foreach name,CLOCK_HZ UART_BASE TIMER_BASE ACCELERATOR_BASE,$(if $($(name)),-D$(name)=$($(name))u))
 LDFLAGS = -nostdlib -Wl,--gc-sections $(foreach name,MEMORY_BASE MEMORY_BYTES,-Wl,--defsym=$(name)=$($(name))) -Wl,-T,memory.ld
 
 # string.c is compiled apart: link-time optimisation would drop the functions that GCC calls only afterwards.
 firmware.elf: $(SOURCES) string.c $(wildcard *.h */*.h) memory.ld settings.mk Makefile
-	$(CC) $(CFLAGS) -fno-tree-loop-distribute-patterns -c string.c -o string.o
-	$(CC) $(CFLAGS) -fbuiltin -flto -flto-partition=one $(LDFLAGS) $(NOTE) $(SOURCES) string.o -lgcc -o $@
-	rm string.o
+	$(CC) $(CFLAGS) $(OPTIMISE) -fno-tree-loop-distribute-patterns -c string.c -o string.o
+	$(CC) $(CFLAGS) -Os -fbuiltin -flto -c $(SELDOM)
+	$(CC) $(CFLAGS) $(OPTIMISE) -fbuiltin -flto -flto-partition=one $(LDFLAGS) $(NOTE) $(filter-out $(SELDOM),$(SOURCES)) \
+		$(notdir $(SELDOM:.c=.o)) string.o -lgcc -o $@
+	rm *.o
