@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -27,19 +28,23 @@ class Plan(NamedTuple):
     unit: str
     longest: int
     """Of simulated pairs. The Arty's twin is fifty times slower than the STM32's."""
+    every: int
+    """Of a stored set's pairs, one in this many is aligned."""
     aligners: dict[str, tuple[str, Method]]
 
 
 _DEFAULT, _SMALL = ({name: (name, Method())} for name in ("default", "small"))
 _PLANS = {
-    "stm32": Plan("instructions", 1_000_000, _DEFAULT | _SMALL | {"band alone": ("small", Method(network=False))}),
-    "arty": Plan("cycles", 100_000, _DEFAULT),
+    "stm32": Plan("instructions", 1_000_000, 1, _DEFAULT | _SMALL | {"band alone": ("small", Method(network=False))}),
+    "arty": Plan("cycles", 30_000, 10, _DEFAULT),
 }
 
 
 def pair_sets(folder: Path | None, lengths: Sequence[int], seed: int, plan: Plan) -> Iterator[PairSet]:
     if folder:
-        yield from stored_sets(folder)
+        for whole in stored_sets(folder):
+            some = slice(None, None, plan.every if len(whole.pairs) > plan.every else 1)
+            yield replace(whole, pairs=whole.pairs[some], optimal_scores=(whole.optimal_scores or [])[some])
         return
     for profile in ("accurate_reads", "noisy_reads"):
         for length in (length for length in lengths if length <= plan.longest):
@@ -68,7 +73,7 @@ def align(board: Board, pair_set: PairSet, method: Method) -> tuple[int, str]:
     decisions, scores = sum(each.decisions for each in results), pair_set.scores([each.cigar for each in results])
     if not pair_set.optimal_scores:
         return decisions, ""
-    return decisions, f"{statistics.mean(pair_set.excess_costs(scores, pair_set.optimal_scores)):.2%}"
+    return decisions, f"{statistics.mean(pair_set.excess_costs(scores, pair_set.optimal_scores)):.3%}"
 
 
 def map_reads(board: Board, sequences: list[str]) -> tuple[int, str]:
