@@ -31,11 +31,11 @@ from pair_sets import (
 )
 
 from edgealign import Aligner, Alignment
-from edgealign.binding import PairAligner
 from edgealign.cli import options
-from edgealign.method import Method
+from edgealign.engine.method import Method
+from edgealign.engine.pairs import PairAligner
+from edgealign.engine.threads import in_batches
 from edgealign.scoring import DEFAULT_SCORING as SCORING
-from edgealign.sharing import in_batches
 
 Contender = Callable[[PairSet], list[str]]
 

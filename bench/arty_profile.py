@@ -11,8 +11,8 @@ from pathlib import Path
 
 import click
 
-from edgealign import models, tools
-from edgealign.boards import arty, arty_twin, elf
+from edgealign import models
+from edgealign.boards import arty, arty_twin, elf, tools
 from edgealign.boards.connect import connect
 from edgealign.cli import options
 from edgealign.cli.build import accelerator_option

@@ -20,7 +20,8 @@ import reads
 import repeats
 from pair_sets import MATRIX, PARASAIL_GAPS, lengths_option, seed_option
 
-from edgealign import Aligner, tools
+from edgealign import Aligner
+from edgealign.boards import tools
 from edgealign.formats import SequenceFile
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

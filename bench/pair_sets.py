@@ -13,7 +13,7 @@ import parasail
 
 from edgealign.formats import read_pairs
 from edgealign.scoring import DEFAULT_SCORING as SCORING
-from edgealign_training.simulator import PROFILES, simulate_pair
+from edgealign_training.pairs.simulator import PROFILES, simulate_pair
 
 # N matches nothing, not even itself.
 MATRIX = parasail.matrix_create("ACGT", SCORING.match, -SCORING.mismatch)

@@ -18,14 +18,15 @@ from ai_edge_litert.interpreter import Interpreter
 from pair_sets import simulated_pairs
 from tflite_micro.python.tflite_micro import runtime as micro
 
-from edgealign import Aligner, families, models
-from edgealign.calibration import typical_inputs
-from edgealign_codegen.compiler import build_library
+from edgealign import Aligner, models
+from edgealign.engine import families
+from edgealign.models.calibration import typical_inputs
 from edgealign_codegen.convert import convert
 from edgealign_codegen.ir import Array
-from edgealign_codegen.loading import import_keras, load_keras, silenced_stderr
+from edgealign_codegen.readers.keras.loading import import_keras, load_keras, silenced_stderr
 from edgealign_codegen.runtime import CompiledModel
 from edgealign_codegen.tflite import export_tflite, is_recurrent
+from edgealign_codegen.toolchain.compiler import build_library
 
 keras = import_keras()
 layers = keras.layers

@@ -18,11 +18,13 @@ import repeats
 from numpy.typing import NDArray
 from pair_sets import seed_option
 
-from edgealign import Aligner, Mapping, Reference, Scoring, mapping_library, models, tools
-from edgealign.binding import scoring_bytes
+from edgealign import Aligner, Mapping, Reference, Scoring, models
+from edgealign.boards import tools
+from edgealign.engine import mapping_library
+from edgealign.engine.pairs import scoring_bytes
 from edgealign.formats import SequenceFile
 from edgealign.mapping import DEFAULT_XDROP
-from edgealign_codegen.compiler import build_library
+from edgealign_codegen.toolchain.compiler import build_library
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _GENOME_BASES = 40_000_000
@@ -104,7 +106,7 @@ def _observe(genome: repeats.Bases, count: int, seed: int) -> tuple[Numbers, Num
 
 
 def _likeliest_weights(terms: Numbers, wrong: Numbers, rival_terms: int) -> Numbers:
-    """By Fisher scoring, of the model that core/ea_quality.h describes. A weak prior holds each weight near 0."""
+    """By Fisher scoring, of the model that core/map/ea_quality.h describes. A weak prior holds each weight near 0."""
     nepers, prior = np.log(10) / 10, 0.01
     is_rival = np.arange(terms.shape[1]) < rival_terms
     weights = np.zeros(terms.shape[1])
@@ -128,7 +130,7 @@ def main() -> None:
 @click.option("--reads", "count", default=400_000, show_default=True)
 @seed_option
 def fit(count: int, seed: int) -> None:
-    """Prints the WEIGHTS of core/ea_quality.c, fitted on a simulated genome."""
+    """Prints the WEIGHTS of core/map/ea_quality.c, fitted on a simulated genome."""
     terms, wrong, rival_terms = _observe(repeats.genome(_GENOME_BASES, seed), count, seed)
     weights = _likeliest_weights(terms, wrong, rival_terms)
     click.echo(f"{len(wrong):,} reads lead their rivals, and {wrong.sum():,.0f} of them are wrong.", err=True)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgealign.engine.letters import reverse_complement
 from edgealign.formats.reading import Record
-from edgealign.native import reverse_complement
-from edgealign_training.simulator import PROFILES, mutate, simulate_pair
+from edgealign_training.pairs.simulator import PROFILES, mutate, simulate_pair
 
 _ADAPTER_BASES = 40
 

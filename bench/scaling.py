@@ -21,8 +21,8 @@ import click
 import hard_pairs
 
 from edgealign import Aligner, cli
+from edgealign.engine.letters import reverse_complement
 from edgealign.formats import SequenceFile
-from edgealign.native import reverse_complement
 
 _COMMANDS = ("align", "map")
 _GROWTH, _MOST_SLOWDOWN = 10, 12

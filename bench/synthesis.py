@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from edgealign import tools
+from edgealign.boards import tools
 from edgealign_codegen.accelerator.resources import Resources
 
 _SCRIPT = """synth_xilinx -family xc7 -flatten -abc9 -noiopad -top ea_accel; tee -o cells.json stat -json

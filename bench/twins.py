@@ -14,8 +14,8 @@ from pair_sets import PairSet, lengths_option, optimal_scores, seed_option, sets
 from edgealign import Reference, models
 from edgealign.boards.board import Board
 from edgealign.boards.connect import connect
+from edgealign.engine.method import Method
 from edgealign.formats import Record
-from edgealign.method import Method
 
 _BITS_A_BYTE = 10  # With its start and stop bits.
 _SET_BASES = 180_000

@@ -5,9 +5,9 @@ from pairs import KNOWN_ALIGNMENTS, excess_cost, indel_pair, mutate, random_base
 from planted import Planter, sides
 
 from edgealign import Aligner, Scoring
-from edgealign.binding import PairAligner
-from edgealign.method import Method
-from edgealign.native import reverse_complement
+from edgealign.engine.letters import reverse_complement
+from edgealign.engine.method import Method
+from edgealign.engine.pairs import PairAligner
 
 
 @pytest.mark.parametrize(("target", "query", "cigar", "score", "edits"), KNOWN_ALIGNMENTS)

@@ -7,11 +7,11 @@ from core.test_image import network
 from pairs import mutate, random_bases
 
 from edgealign import Aligner, models
-from edgealign.binding import PairAligner
 from edgealign.boards.connect import connect
-from edgealign.families import Image
+from edgealign.engine.families import Image
+from edgealign.engine.method import Method
+from edgealign.engine.pairs import PairAligner
 from edgealign.formats import Record
-from edgealign.method import Method
 from edgealign.verify.check import verify
 
 TARGET = random_bases(random.Random(0), 300)

@@ -9,8 +9,8 @@ from pairs import mutate, random_bases
 
 from edgealign import Aligner
 from edgealign.boards.connect import connect
+from edgealign.engine.letters import reverse_complement
 from edgealign.errors import BoardError
-from edgealign.native import reverse_complement
 from edgealign.reference import Reference
 
 

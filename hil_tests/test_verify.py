@@ -6,7 +6,7 @@ from command_line import run
 from link.corrupt import with_one_wrong_weight
 from pairs import mutate, random_bases
 
-from edgealign.native import reverse_complement
+from edgealign.engine.letters import reverse_complement
 
 
 @pytest.fixture(scope="module")

@@ -14,12 +14,12 @@ OPTIMISE = -O3 -fsched-pressure
 endif
 
 # ea_text.c is for hosts, which hold sequences as letters.
-SOURCES = start.S port.c $(filter-out core/ea_network.c core/ea_text.c,$(sort $(wildcard core/*.c)))
+SOURCES = start.S port.c $(filter-out core/server/ea_network.c core/align/bases/ea_text.c,$(sort $(wildcard core/*.c)))
 ifeq ($(ACCELERATED),yes)
 SOURCES += accelerated.c
 NOTE = -Wl,--defsym=needs_accelerator=1
 else
-SOURCES += core/ea_network.c $(sort $(wildcard model/*.c))
+SOURCES += core/server/ea_network.c $(sort $(wildcard model/*.c))
 endif
 
 # Code takes memory from the reference and the model, so what seldom runs is compiled for size.

@@ -6,7 +6,7 @@ import shutil
 from collections import defaultdict
 from pathlib import Path
 
-from edgealign import tools
+from edgealign.boards import tools
 
 SCRIPTS = {"vivado": "vivado.tcl", "vitis-run": "hls.tcl", "vitis_hls": "hls.tcl"}
 

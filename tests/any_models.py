@@ -8,7 +8,7 @@ import numpy as np
 from link.corrupt import MisnamedGraph
 
 from edgealign import models
-from edgealign_codegen.loading import import_keras
+from edgealign_codegen.readers.keras.loading import import_keras
 
 keras = import_keras()
 layers = keras.layers

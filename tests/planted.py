@@ -5,7 +5,7 @@ A case is a list of pieces, each (bases in the target, bases in the query). One 
 
 from pairs import DEFAULT, random_bases
 
-from edgealign.native import reverse_complement
+from edgealign.engine.letters import reverse_complement
 
 
 class Planter:

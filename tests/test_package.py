@@ -13,12 +13,18 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("codegen/edgealign_codegen", "host/edgealign", "training/edgealign_training")
-BENCHES = "codegen/edgealign_codegen/accelerator/fixed/bench/"
+# Each shipped folder of the checkout, and where it is installed.
+FOLDERS = {
+    **{package: package.partition("/")[2] for package in PACKAGES},
+    **{name: f"edgealign/assets/{name}" for name in ("boards", "core", "firmware_stm32", "microblaze", "models")},
+    "hls_accel": "edgealign_codegen/accelerator/fixed",
+}
+BENCHES = "hls_accel/bench/"
 METADATA = (".gitignore", "LICENSE", "README.md", "pyproject.toml")
 LEFT_BY_TOOLS = (".pio", "__pycache__", "*~", "*.orig", "*.o", "*.log", ".DS_Store")
 LITTER = (
-    *("firmware_stm32/.pio/build/firmware.elf", "boards/pynq_z2/__pycache__/serve.pyc", "core/ea_align.c~"),
-    *("core/ea_align.c.orig", "core/ea_align.o", "boards/arty/vivado/vivado.log", "models/.DS_Store", "notes.txt"),
+    *("firmware_stm32/.pio/build/firmware.elf", "boards/native/__pycache__/serve.pyc", "core/map/ea_map.c~"),
+    *("core/map/ea_map.c.orig", "core/ea_map.o", "boards/arty/vivado/vivado.log", "models/.DS_Store", "notes.txt"),
 )
 
 
@@ -31,10 +37,9 @@ def run(*command, **settings):
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):
     """A copy of what goes into the package, and of some that must not."""
-    links = [path.resolve() for package in PACKAGES for path in (ROOT / package).rglob("*") if path.is_symlink()]
     copy = tmp_path_factory.mktemp("checkout")
-    for folder in (*PACKAGES, *(link.relative_to(ROOT.resolve()) for link in links), "docs", "examples"):
-        shutil.copytree(ROOT / folder, copy / folder, symlinks=True, ignore=shutil.ignore_patterns(*LEFT_BY_TOOLS))
+    for folder in (*FOLDERS, "docs", "examples"):
+        shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns(*LEFT_BY_TOOLS))
     for name in (*METADATA, "Makefile"):
         shutil.copy(ROOT / name, copy)
     return copy
@@ -42,9 +47,8 @@ def checkout(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shipped(checkout):
-    """By path in the checkout, with the symlinks followed."""
-    walks = (step for package in PACKAGES for step in os.walk(checkout / package, followlinks=True))
-    paths = (Path(folder, name) for folder, _, names in walks for name in names)
+    """By path in the checkout."""
+    paths = (path for folder in FOLDERS for path in (checkout / folder).rglob("*") if path.is_file())
     files = {str(path.relative_to(checkout)): path.read_bytes() for path in paths}
     return {name: content for name, content in files.items() if not name.startswith(BENCHES)}
 
@@ -65,10 +69,15 @@ def built(checkout, shipped, tmp_path_factory):
 def test_a_wheel_holds_every_shipped_file_and_nothing_else(shipped, built, pattern):
     with zipfile.ZipFile(*built.glob(pattern)) as wheel:
         files = {name: wheel.read(name) for name in wheel.namelist() if ".dist-info/" not in name}
-    expected = {name.partition("/")[2]: content for name, content in shipped.items()}
+    expected = {
+        name.replace(folder, installed, 1): content
+        for folder, installed in FOLDERS.items()
+        for name, content in shipped.items()
+        if name.startswith(f"{folder}/")
+    }
     assert files.keys() == expected.keys()
     assert [name for name in files if files[name] != expected[name]] == []
-    assert {".c", ".h", ".in", ".j2", ".keras", ".ld", ".tcl", ".toml", ".v"} <= {Path(name).suffix for name in files}
+    assert {".c", ".h", ".j2", ".keras", ".ld", ".tcl", ".toml", ".v"} <= {Path(name).suffix for name in files}
 
 
 def test_the_sdist_holds_every_shipped_file_and_nothing_else(shipped, built):
@@ -76,6 +85,10 @@ def test_the_sdist_holds_every_shipped_file_and_nothing_else(shipped, built):
         assert all(member.isfile() for member in sdist)
         names = {member.name.partition("/")[2] for member in sdist}
     assert names == {*shipped, *METADATA, "PKG-INFO"}
+
+
+def test_a_checkout_needs_no_symlinks():
+    assert [path for folder in FOLDERS for path in (ROOT / folder).rglob("*") if path.is_symlink()] == []
 
 
 def as_git_url(checkout):

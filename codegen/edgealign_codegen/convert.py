@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from .check import check
 from .errors import InputError
 from .ir import Embed, Graph, Mask, Recurrent
-from .lowering import lower
+from .ir.check import check
 from .passes.fuse import fuse
 from .passes.grid import OffGridError, to_grid
 from .passes.quantise import quantise
+from .readers.keras.lowering import lower
 
 PRECISIONS = ("int8", "float32")
 

@@ -7,14 +7,14 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .c_backend import emit_c
-from .compiler import build_library
+from .c.backend import emit_c
 from .convert import convert
 from .errors import InputError
-from .interpreter import as_float32, encode, pack
 from .ir import Array, Embed, Graph
-from .lowering import has_open_length
+from .ir.interpreter import as_float32, encode, pack
+from .readers.keras.lowering import has_open_length
 from .rendering import templates_of
+from .toolchain.compiler import build_library
 
 _FLOAT32, _INT32 = np.dtype(np.float32), np.dtype(np.int32)
 _NO_MEMORY = 2
@@ -42,7 +42,9 @@ class CompiledModel:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.sources = emit_c(graph)
-        loop = templates_of(__package__).get_template("batch.c.j2").render(graph=graph, tokens=_token_count(graph))
+        loop = (
+            templates_of(f"{__package__}.c").get_template("batch.c.j2").render(graph=graph, tokens=_token_count(graph))
+        )
         # No argtypes are declared, since checking them takes longer than a small model does.
         library = ctypes.CDLL(str(build_library({**self.sources, "batch.c": loop}, ["-fno-trapping-math"])))
         self._predict, self._predict_raw = library.predict, library.predict_raw

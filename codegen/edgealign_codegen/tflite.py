@@ -8,9 +8,9 @@ from typing import Any
 from .convert import NeedsCalibrationError, check_precision
 from .errors import InputError
 from .ir import Tensor
-from .loading import import_keras, silenced_stderr
-from .lowering import input_shape
 from .passes.quantise import calibration_inputs
+from .readers.keras.loading import import_keras, silenced_stderr
+from .readers.keras.lowering import input_shape
 
 
 def export_tflite(keras_model: Any, precision: str, *, calibration: object = None, steps: int | None = None) -> bytes:

@@ -6,19 +6,20 @@ from functools import cached_property, partial
 from operator import methodcaller
 from typing import TYPE_CHECKING, Self, TypeAlias
 
-from . import free_ends, models
+from . import models
 from .alignment import Alignment
-from .binding import Pair, PairAligner, check_pairs
+from .engine import free_ends
+from .engine.letters import check_sequence
+from .engine.method import ENDS, Method
+from .engine.pairs import Pair, PairAligner, check_pairs
+from .engine.threads import check_threads, in_batches, in_order
 from .errors import InputError
 from .mapping import DEFAULT_XDROP, Mapper, Mapping, check_settings
-from .method import ENDS, Method
-from .native import check_sequence
 from .scoring import DEFAULT_SCORING, Scoring, ScoringLike
-from .sharing import check_threads, in_batches, in_order
 
 if TYPE_CHECKING:
     from .boards.board import Board
-    from .fleet import Fleet
+    from .boards.fleet import Fleet
     from .reference import Reference
 
 STARTS = ("ends", "lcs")
@@ -74,7 +75,7 @@ class Aligner:
         self._model_file = self.model.path.absolute()
         self._fleet: Fleet | None = None
         if board is not None:
-            from . import fleet
+            from .boards import fleet
             from .boards.connect import connect
 
             at_port = partial(
@@ -184,7 +185,7 @@ class Aligner:
             return self._align_batch(pairs)
         if self._method.free_ends:
             return free_ends.aligned(self._align_batch, pairs, self._scoring)
-        from .common_substring import halves, joined
+        from .engine.common_substring import halves, joined
 
         check_pairs(pairs)
         return [joined(length, self._align_batch(sides), self._scoring) for length, *sides in map(halves, pairs)]

@@ -7,11 +7,11 @@ from collections.abc import Mapping as Table
 from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
-from . import mapping_library
 from .alignment import Alignment
-from .binding import scoring_bytes
+from .engine import mapping_library
+from .engine.letters import MAX_LENGTH
+from .engine.pairs import scoring_bytes
 from .errors import BoardError, InputError
-from .native import MAX_LENGTH
 from .scoring import Scoring
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""A reference and its index of seeds, laid out as core/ea_seeds.h describes."""
+"""A reference and its index of seeds, laid out as core/map/ea_seeds.h describes."""
 
 import ctypes
 import hashlib
@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import mapping_library
+from .engine import mapping_library
+from .engine.letters import check_sequence
 from .errors import InputError
-from .native import check_sequence
 
 MAX_BASES = 4_000_000_000
 

@@ -2,22 +2,24 @@
 
 from pathlib import Path
 
-ASSETS = Path(__file__).parent / "assets"
+_PACKAGE = Path(__file__).parent
+ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parents[1]
+"""Holds core/, boards/, models/ and the firmware: the checkout, or its copy inside an installed package."""
 
-_SERVER = ("ea_calls", "ea_frame", "ea_network", "ea_port", "ea_protocol", "ea_server")
-_LINK = (*_SERVER, "ea_blocks", "ea_held_reference", "ea_jobs")
 
-
-def c_sources(folder: str) -> dict[str, str]:
-    """File name to text, for the C directly inside a shipped folder such as "core"."""
-    return {path.name: path.read_text(encoding="utf-8") for path in sorted((ASSETS / folder).glob("*.[ch]"))}
+def c_sources(*folders: str) -> dict[str, str]:
+    """File name to text, for the C anywhere under shipped folders such as "core"."""
+    paths = sorted(
+        (path for folder in folders for path in (ASSETS / folder).rglob("*.[ch]")), key=lambda path: path.name
+    )
+    return {path.name: path.read_text(encoding="utf-8") for path in paths}
 
 
 def aligner_sources() -> dict[str, str]:
-    """The part of the core that aligns, without the serial link."""
-    return {name: text for name, text in c_sources("core").items() if Path(name).stem not in _LINK}
+    """The part of the core that aligns and maps, without the serial link."""
+    return c_sources("core/align", "core/map")
 
 
 def server_sources() -> dict[str, str]:
     """The part of the core that runs a model for the host, without the aligner."""
-    return {name: text for name, text in c_sources("core").items() if Path(name).stem in _SERVER}
+    return c_sources("core/server")

@@ -5,7 +5,7 @@ from numbers import Integral
 
 from .errors import InputError
 
-# The bridge scores in 16 bits; core/ea_types.h has the same limits.
+# The bridge scores in 16 bits; core/align/bases/ea_types.h has the same limits.
 _RANGES = {"match": (0, 40), "mismatch": (1, 40), "gap_open": (0, 200), "gap_extend": (1, 40)}
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .alignment import Alignment
-from .binding import LIBRARY, Output, Pair, check_pairs, join_pairs, settings_bytes
-from .families import DEFAULT_FAMILY, Family
-from .method import Method
+from .engine.families import DEFAULT_FAMILY, Family
+from .engine.method import Method
+from .engine.pairs import LIBRARY, Output, Pair, check_pairs, join_pairs, settings_bytes
 from .scoring import DEFAULT_SCORING, Scoring
 
 # Each walk holds about 35 KB.

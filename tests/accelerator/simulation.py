@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import numpy as np
 from cocotb_tools.runner import get_runner
 
-from edgealign import tools
-from edgealign_codegen import interpreter
+from edgealign.boards import tools
 from edgealign_codegen.accelerator.verilog import FIXED
+from edgealign_codegen.ir import interpreter
 
 BENCHES = (FIXED / "bench").resolve()
 

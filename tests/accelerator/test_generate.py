@@ -7,8 +7,8 @@ import pytest
 from accelerator.graphs import of_layers, random_graph
 from keras import layers
 
-from edgealign import accelerator, models
-from edgealign.boards import description
+from edgealign import models
+from edgealign.boards import accelerator, description
 from edgealign.errors import InputError
 from edgealign_codegen.accelerator.fitting import fit
 from edgealign_codegen.accelerator.resources import Resources, estimate

@@ -14,12 +14,12 @@ from codegen.targets import SANITISE, shell
 from keras import layers
 
 from edgealign import models
-from edgealign_codegen import interpreter
 from edgealign_codegen.accelerator.array import ArraySize
 from edgealign_codegen.accelerator.hls import emit_hls
 from edgealign_codegen.accelerator.schedule import Schedule
 from edgealign_codegen.convert import convert
-from edgealign_codegen.loading import load_keras
+from edgealign_codegen.ir import interpreter
+from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_codegen.runtime import CompiledModel
 
 STRICT = "g++ -std=c++14 -Wall -Wextra -Wpedantic -Wshadow -Werror -Wno-unknown-pragmas"

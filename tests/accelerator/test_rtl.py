@@ -11,12 +11,12 @@ from accelerator.simulation import case_of, cycles, failures, some_inputs, write
 from codegen.networks import chain, floored
 from keras import layers
 
-from edgealign import accelerator, models, tools
-from edgealign.boards import description
-from edgealign_codegen import interpreter
+from edgealign import models
+from edgealign.boards import accelerator, description, tools
 from edgealign_codegen.accelerator.array import ArraySize
 from edgealign_codegen.accelerator.schedule import Schedule
 from edgealign_codegen.accelerator.verilog import emit_verilog
+from edgealign_codegen.ir import interpreter
 
 ARRAYS = [ArraySize.parse(size) for size in ("1x1x4", "2x3x4", "3x3x4", "3x2x8", "2x2x4", "4x3x4", "1x4x8")]
 OUTPUTS = "outputs_equal_the_integer_model"

@@ -8,8 +8,8 @@ from accelerator.graphs import of_layers, paper_graph
 from accelerator.simulation import write
 from keras import layers
 
-from edgealign import accelerator, models
-from edgealign.boards import description
+from edgealign import models
+from edgealign.boards import accelerator, description
 from edgealign_codegen.accelerator.array import ArraySize
 
 synthesise = runpy.run_path(Path(__file__).parents[2] / "bench/synthesis.py")["synthesise"]

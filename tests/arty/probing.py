@@ -30,7 +30,7 @@ def build_edited(model, edit, cpu=arty.DEFAULT_CPU, accelerated=False, memory_ma
 
 def add_probes(files):
     files["core/probes.c"] = Path(__file__).with_name("probes.c").read_bytes()
-    files["core/ea_network.c"] = b"#define ea_network_run displaced_run\n" + files["core/ea_network.c"]
+    files["core/server/ea_network.c"] = b"#define ea_network_run displaced_run\n" + files["core/server/ea_network.c"]
 
 
 def request(board, probe, *arguments):

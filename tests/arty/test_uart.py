@@ -7,8 +7,7 @@ import subprocess
 import pytest
 from cocotb_tools.runner import get_results, get_runner
 
-from edgealign import tools
-from edgealign.boards import description
+from edgealign.boards import description, tools
 from edgealign.resources import ASSETS, c_sources
 
 RTL = ASSETS / "boards" / "arty" / "rtl"

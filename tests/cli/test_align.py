@@ -10,8 +10,8 @@ from xopen import xopen
 
 from edgealign import Aligner, Scoring
 from edgealign.cli.streaming import map_in_order
-from edgealign.native import reverse_complement
-from edgealign.sharing import batches
+from edgealign.engine.letters import reverse_complement
+from edgealign.engine.threads import batches
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

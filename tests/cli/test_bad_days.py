@@ -88,7 +88,7 @@ def test_odd_layer_and_file_names_stay_text_in_an_accelerator(edgealign):
     from codegen.networks import chain, inputs_for, randomise
     from keras import layers
 
-    from edgealign import tools
+    from edgealign.boards import tools
 
     model = randomise(chain((4,), layers.Dense(3, name=ODD)), np.random.default_rng(0))
     model.save(f"{ODD}.keras")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from edgealign_codegen import compiler
-from edgealign_codegen.cache import cached_folder
 from edgealign_codegen.errors import EdgeAlignError
+from edgealign_codegen.toolchain import compiler
+from edgealign_codegen.toolchain.cache import cached_folder
 
 # Says when it has begun to fill, and goes on once its standard input closes.
 FILLER = """

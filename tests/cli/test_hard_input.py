@@ -14,8 +14,8 @@ import pytest
 from pairs import random_bases, rescore
 
 from edgealign import reference
+from edgealign.engine.letters import reverse_complement
 from edgealign.formats import reading
-from edgealign.native import reverse_complement
 
 BENCH = Path(__file__).parents[2] / "bench"
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from edgealign import models
-from edgealign.torsions import tokens_of
-from edgealign_codegen.loading import load_keras
+from edgealign.labeller.torsions import tokens_of
+from edgealign_codegen.readers.keras.loading import load_keras
 
 pytestmark = pytest.mark.filterwarnings("ignore:Layer .* destroy the mask")
 

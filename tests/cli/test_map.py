@@ -9,7 +9,7 @@ from pairs import mutate, plain, random_bases, rescore
 
 from edgealign import Aligner, Scoring
 from edgealign.cli import running
-from edgealign.native import reverse_complement
+from edgealign.engine.letters import reverse_complement
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EXAMPLE = EXAMPLES / "reference.fa", EXAMPLES / "reads.fq"

@@ -8,11 +8,11 @@ import pytest
 from pairs import indel_pair, mutate, random_bases
 
 from edgealign import Aligner, Scoring, models
+from edgealign.engine.letters import reverse_complement
 from edgealign.formats.paf import read_paf
-from edgealign.native import reverse_complement
 from edgealign.plots.dotplot import draw_dotplot
 from edgealign.plots.path import draw_path
-from edgealign.tracing import trace
+from edgealign.plots.tracing import trace
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LINE = "q\t500\t100\t300\t+\tt\t900\t400\t600\t180\t200\t60"

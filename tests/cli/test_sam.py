@@ -7,8 +7,8 @@ import pytest
 from pairs import mutate, plain, random_bases
 
 from edgealign import Alignment
+from edgealign.engine.letters import reverse_complement
 from edgealign.formats import Hit, Record, writer
-from edgealign.native import reverse_complement
 
 SAM = ["--format", "sam"]
 

@@ -4,7 +4,7 @@ import keras
 import numpy as np
 from keras import layers
 
-from edgealign_codegen.curves import CURVES
+from edgealign_codegen.ir.curves import CURVES
 
 TOKENS = 9
 # An exponential is left out, since a stack of them overflows.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from edgealign_codegen import interpreter
-from edgealign_codegen.c_backend import emit_c
+from edgealign_codegen.c.backend import emit_c
+from edgealign_codegen.ir import interpreter
 
 STRICT = "-std=c99 -Wall -Wextra -Wpedantic -Wshadow -Werror"
 SANITISE = "-fsanitize=address,undefined -fno-sanitize-recover=all"

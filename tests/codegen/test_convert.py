@@ -9,11 +9,10 @@ from codegen.networks import chain, dotplot_network, floored, inputs_for, onto_g
 from keras import layers
 
 import edgealign
-from edgealign_codegen import interpreter
-from edgealign_codegen.check import BrokenGraphError, check
 from edgealign_codegen.convert import convert
 from edgealign_codegen.errors import InputError
-from edgealign_codegen.ir import Lookup
+from edgealign_codegen.ir import Lookup, interpreter
+from edgealign_codegen.ir.check import BrokenGraphError, check
 from edgealign_codegen.passes.tabulate import tabulate
 
 

@@ -11,13 +11,13 @@ from codegen.random_models import TOKENS, any_network, feed_forward, fill
 from keras import layers
 
 import edgealign
-from edgealign_codegen import interpreter
-from edgealign_codegen.compiler import build_library
+from edgealign_codegen.c.footprint import footprint
 from edgealign_codegen.convert import convert
-from edgealign_codegen.curves import CURVES
 from edgealign_codegen.errors import InputError
-from edgealign_codegen.footprint import footprint
-from edgealign_codegen.loading import load_keras
+from edgealign_codegen.ir import interpreter
+from edgealign_codegen.ir.curves import CURVES
+from edgealign_codegen.readers.keras.loading import load_keras
+from edgealign_codegen.toolchain.compiler import build_library
 
 pytestmark = pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")
 

@@ -3,7 +3,7 @@ import itertools
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgealign_codegen.memory import Buffer, plan
+from edgealign_codegen.ir.memory import Buffer, plan
 
 
 @settings(derandomize=True, database=None, deadline=None)

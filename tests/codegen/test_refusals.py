@@ -13,7 +13,7 @@ from edgealign_codegen.accelerator.array import ArraySize
 from edgealign_codegen.accelerator.schedule import Schedule
 from edgealign_codegen.convert import convert
 from edgealign_codegen.errors import InputError
-from edgealign_codegen.loading import load_keras
+from edgealign_codegen.readers.keras.loading import load_keras
 
 pytestmark = pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")
 

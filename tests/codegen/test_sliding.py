@@ -9,8 +9,8 @@ from codegen.networks import chain, randomise
 from codegen.targets import OTHER_BUILDS, TARGETS, assert_matches_interpreter
 from keras import layers
 
-from edgealign_codegen.c_backend import emit_c
-from edgealign_codegen.c_layout import Layout
+from edgealign_codegen.c.backend import emit_c
+from edgealign_codegen.c.layout import Layout
 from edgealign_codegen.convert import convert
 from edgealign_codegen.runtime import CompiledModel
 

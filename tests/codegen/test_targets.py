@@ -10,7 +10,7 @@ from codegen.random_models import TOKENS, feed_forward, fill, recurrent
 from codegen.targets import OTHER_BUILDS, TARGETS, assert_matches_interpreter
 from keras import layers
 
-from edgealign_codegen.c_backend import emit_c
+from edgealign_codegen.c.backend import emit_c
 from edgealign_codegen.convert import convert
 
 pytestmark = pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")

@@ -9,10 +9,11 @@ from codegen.networks import chain, inputs_for
 from codegen.random_models import TOKENS, fill
 from keras import layers
 
-from edgealign import families, models
-from edgealign.calibration import typical_inputs
+from edgealign import models
 from edgealign.cli import main
-from edgealign_codegen.loading import load_keras
+from edgealign.engine import families
+from edgealign.models.calibration import typical_inputs
+from edgealign_codegen.readers.keras.loading import load_keras
 
 
 def generate(model, folder, *options):

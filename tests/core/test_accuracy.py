@@ -6,9 +6,9 @@ import pytest
 from pairs import excess_cost, indel_pair, mutate, optimal_score, random_bases, rescore
 
 from edgealign import Aligner, Scoring
-from edgealign.native import reverse_complement
+from edgealign.engine.letters import reverse_complement
 from edgealign.stepping import walk
-from edgealign_training.simulator import PROFILES, simulate_pair
+from edgealign_training.pairs.simulator import PROFILES, simulate_pair
 
 
 @pytest.fixture(scope="module")

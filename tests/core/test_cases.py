@@ -6,7 +6,7 @@ import pytest
 from pairs import mutate, optimal_score, random_bases, rescore
 
 from edgealign import Aligner, Scoring
-from edgealign.native import reverse_complement
+from edgealign.engine.letters import reverse_complement
 
 
 @pytest.fixture(scope="module")

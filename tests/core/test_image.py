@@ -12,8 +12,8 @@ from codegen.networks import randomise
 from pairs import mutate, random_bases, rescore
 
 from edgealign import Aligner, InputError
-from edgealign.common_substring import longest_common_substring
-from edgealign.families import Dotplot, Image, family_of
+from edgealign.engine.common_substring import longest_common_substring
+from edgealign.engine.families import Dotplot, Image, family_of
 from edgealign.stepping import Walks, walk
 
 CMYK = {"A": (1, 0, 0, 0), "G": (0, 1, 0, 0), "C": (0, 0, 1, 0), "T": (0, 0, 0, 1)}

@@ -9,12 +9,13 @@ import pytest
 from core.test_properties import SANITIZED, SCORINGS, WARNINGS, stretch
 from pairs import DEFAULT, mutate, random_bases, rescore
 
-from edgealign import Scoring, mapping_library, models
+from edgealign import Scoring, models
+from edgealign.engine import mapping_library
+from edgealign.engine.letters import reverse_complement
 from edgealign.errors import BoardError, InputError
 from edgealign.mapping import Mapper, from_words
-from edgealign.native import reverse_complement
 from edgealign.reference import Reference
-from edgealign_codegen.compiler import build_program
+from edgealign_codegen.toolchain.compiler import build_program
 
 GENOME = random_bases(random.Random(0), 40_000)
 

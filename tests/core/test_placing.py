@@ -10,8 +10,8 @@ import pytest
 from core.test_map import GENOME, mapped, unlike
 from pairs import DEFAULT, mutate, random_bases
 
+from edgealign.engine.letters import reverse_complement
 from edgealign.mapping import from_words
-from edgealign.native import reverse_complement
 from edgealign.reference import Reference
 
 

@@ -7,7 +7,7 @@ from pairs import DEFAULT, random_bases, rescore
 from planted import Planter, planted_score, sides
 
 from edgealign import Aligner
-from edgealign.native import reverse_complement
+from edgealign.engine.letters import reverse_complement
 
 PAIR_KINDS = [
     "one_gap",

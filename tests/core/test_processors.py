@@ -9,10 +9,11 @@ import pytest
 from core.test_properties import WARNINGS, hard_cases
 from pairs import DEFAULT, mutate
 
-from edgealign import Aligner, mapping_library, models
-from edgealign.native import reverse_complement
+from edgealign import Aligner, models
+from edgealign.engine import mapping_library
+from edgealign.engine.letters import reverse_complement
 from edgealign.resources import aligner_sources
-from edgealign_codegen.compiler import build_program
+from edgealign_codegen.toolchain.compiler import build_program
 
 # Name: (CC, EDGEALIGN_CFLAGS, an emulator of a processor that has no newer instructions).
 PROCESSORS = {

@@ -8,10 +8,10 @@ import pytest
 from pairs import mutate, random_bases, rescore
 
 from edgealign import Aligner, Scoring, models
-from edgealign.method import Method
-from edgealign.native import reverse_complement
+from edgealign.engine.letters import reverse_complement
+from edgealign.engine.method import Method
 from edgealign.resources import aligner_sources
-from edgealign_codegen.compiler import build_program
+from edgealign_codegen.toolchain.compiler import build_program
 
 SANITIZED = ["-O1", "-g", "-fno-lto", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgealign import models
 from edgealign_codegen.ir import Graph
-from edgealign_codegen.loading import load_keras
+from edgealign_codegen.readers.keras.loading import load_keras
 
 
 @dataclass(frozen=True, eq=False)

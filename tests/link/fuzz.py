@@ -11,13 +11,13 @@ from hil_reference import records
 
 from edgealign import Scoring, models
 from edgealign.boards import held_reference
+from edgealign.engine.method import Method
 from edgealign.link import frames, messages
 from edgealign.link.frames import Message
 from edgealign.link.messages import Kind
-from edgealign.method import Method
 from edgealign.reference import Reference
 from edgealign.resources import server_sources
-from edgealign_codegen.compiler import build_program
+from edgealign_codegen.toolchain.compiler import build_program
 
 SANITIZERS = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 RAW, FRAME, BASES, SERVE = range(4)

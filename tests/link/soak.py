@@ -13,9 +13,9 @@ from pairs import mutate, random_bases
 from edgealign import Aligner
 from edgealign.boards import native
 from edgealign.boards.connect import connect
+from edgealign.engine.letters import reverse_complement
 from edgealign.errors import BoardError
 from edgealign.link.channel import Patience
-from edgealign.native import reverse_complement
 
 PATIENCE = Patience(silence=0.01, stall=2)
 HANG_SECONDS = 120

@@ -14,11 +14,11 @@ from pairs import mutate, random_bases
 from edgealign import Aligner
 from edgealign.boards import native
 from edgealign.boards.connect import connect
+from edgealign.engine.letters import reverse_complement
 from edgealign.errors import BoardError, InputError
 from edgealign.link.channel import Patience
 from edgealign.link.frames import Message
 from edgealign.link.messages import Kind
-from edgealign.native import reverse_complement
 
 QUICK = Patience(silence=0.02)
 HASTY = Patience(silence=0.02, greeting=1.5, stall=1.5)

@@ -15,10 +15,10 @@ from pairs import mutate, random_bases
 
 from edgealign import Scoring
 from edgealign.boards import native
+from edgealign.engine.method import Method
 from edgealign.link import frames, messages
 from edgealign.link.frames import Message
 from edgealign.link.messages import Kind
-from edgealign.method import Method
 
 
 def exchange(board, *sent):

@@ -7,7 +7,7 @@ import pytest
 from link import fuzz
 
 from edgealign.link import messages
-from edgealign_codegen.compiler import build_program
+from edgealign_codegen.toolchain.compiler import build_program
 
 
 def mutant(rng, script):

@@ -13,9 +13,9 @@ from edgealign import Aligner, models
 from edgealign.boards import arty, description, firmware, held_reference, native, stm32
 from edgealign.boards.connect import connect
 from edgealign.cli import main
+from edgealign.engine.letters import reverse_complement
 from edgealign.errors import BoardError, InputError
 from edgealign.formats import Record
-from edgealign.native import reverse_complement
 from edgealign.reference import Reference
 from edgealign.verify.check import verify_mapping
 

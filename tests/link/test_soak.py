@@ -9,7 +9,7 @@ from link.faults import Noise
 from link.soak import EVENTS, Rig, soak, some_jobs
 
 from edgealign.boards import native
-from edgealign.fleet import Fleet
+from edgealign.boards.fleet import Fleet
 from edgealign.resources import c_sources
 
 METHODS = ("align", "map")

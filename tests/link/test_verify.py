@@ -13,12 +13,12 @@ from edgealign import models, stepping
 from edgealign.boards import native
 from edgealign.boards.connect import connect
 from edgealign.cli import main
-from edgealign.families import Image
+from edgealign.engine.families import Image
+from edgealign.engine.letters import reverse_complement
 from edgealign.formats import Record
 from edgealign.link import frames
-from edgealign.native import reverse_complement
 from edgealign.verify.check import verify
-from edgealign_codegen.loading import load_keras
+from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_codegen.runtime import CompiledModel
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from amd_stand_ins import install_program
 
-from edgealign import accelerator, models
-from edgealign.boards import description, firmware, pynq, verilator
+from edgealign import models
+from edgealign.boards import accelerator, description, firmware, pynq, verilator
 from edgealign.resources import ASSETS
 
 ZYNQ = Path(__file__).parent / "zynq"

@@ -16,9 +16,10 @@ from amd_stand_ins import install_stand_ins, remove_amd_tools
 from command_line import run
 from pairs import mutate, random_bases
 
-from edgealign import Aligner, native, stepping
+from edgealign import Aligner, stepping
 from edgealign.boards import firmware, pynq
 from edgealign.boards.connect import connect
+from edgealign.engine.letters import reverse_complement
 from edgealign.errors import BoardError, InputError
 from edgealign.reference import Reference
 
@@ -73,7 +74,7 @@ def test_each_decision_is_one_call_with_the_walkers_dot_plot(model, network, ove
 @pytest.mark.parametrize("host", ["", "root@pynq:"])
 def test_align_gives_the_hosts_results_here_and_over_ssh(overlay, home, host):
     target, query = noisy_pair(2, 3000)
-    file = write_pairs([(target, query), (target, native.reverse_complement(query)), ("ACGT", "ACGT")])
+    file = write_pairs([(target, query), (target, reverse_complement(query)), ("ACGT", "ACGT")])
     result = run("align", file, "--board", "pynq", "--port", f"{host}{overlay}", "-o", "board.paf")
     assert f"Aligning on the simulated overlay in {host}{overlay}: simulated." in result.output
     run("align", file, "-o", "host.paf")

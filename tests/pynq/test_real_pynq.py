@@ -12,7 +12,7 @@ import pytest
 from edgealign import models
 from edgealign.boards.connect import connect
 from edgealign.errors import BoardError
-from edgealign_codegen.cache import cached_folder
+from edgealign_codegen.toolchain.cache import cached_folder
 
 pytestmark = pytest.mark.slow
 

@@ -7,8 +7,7 @@ import pytest
 from click.testing import CliRunner
 from serial.tools.list_ports_common import ListPortInfo
 
-from edgealign import tools
-from edgealign.boards import stm32
+from edgealign.boards import stm32, tools
 from edgealign.cli import main
 from edgealign.errors import BoardError
 

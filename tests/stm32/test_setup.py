@@ -6,7 +6,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from edgealign import tools
+from edgealign.boards import tools
 from edgealign.cli import main
 from edgealign.errors import EdgeAlignError
 

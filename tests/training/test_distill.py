@@ -6,18 +6,19 @@ import numpy as np
 import pytest
 
 from edgealign import InputError, Scoring, models
-from edgealign.families import Dotplot, Image
+from edgealign.engine.families import Dotplot, Image
 from edgealign.stepping import Walks
-from edgealign_codegen.footprint import footprint
-from edgealign_codegen.loading import load_keras
-from edgealign_training import image_lessons, lessons, paper_networks
-from edgealign_training.distil import Recipe, distil
-from edgealign_training.image_network import ImageShape, ImageStudent
-from edgealign_training.lessons import NetworkTeacher
-from edgealign_training.network import Shape
+from edgealign_codegen.c.footprint import footprint
+from edgealign_codegen.readers.keras.loading import load_keras
+from edgealign_training.distil import image_lessons, lessons
+from edgealign_training.distil.image_network import ImageShape, ImageStudent
+from edgealign_training.distil.lessons import NetworkTeacher
+from edgealign_training.distil.rounds import Recipe, distil
+from edgealign_training.distil.search import Result, Search, front
+from edgealign_training.distil.students import Cost, cost_of, excess_cost
+from edgealign_training.networks import paper
+from edgealign_training.networks.dotplot import Shape
 from edgealign_training.runs import Run
-from edgealign_training.search import Result, Search, front
-from edgealign_training.students import Cost, cost_of, excess_cost
 
 TINY = ImageShape(10, ((16, 16),), 32)
 TINY_SEARCH = ["--trials", "2", "--trial-rounds", "1", "--operations", "60000"]
@@ -34,7 +35,7 @@ def rows(path):
 
 @pytest.fixture(scope="module")
 def always_forward():
-    model = paper_networks.student(Image(10, 1), ((2,),), 2)
+    model = paper.student(Image(10, 1), ((2,),), 2)
     model.set_weights([np.zeros_like(array) for array in model.get_weights()])
     return model
 

@@ -7,17 +7,17 @@ from click.testing import CliRunner
 
 from edgealign import Aligner, InputError, Scoring
 from edgealign.cli import main
-from edgealign.families import Image, family_of
-from edgealign_codegen.loading import load_keras
-from edgealign_training import dqn
-from edgealign_training.agent import Agent
-from edgealign_training.banded import banded, keras
-from edgealign_training.dqn_networks import new_network, widen
-from edgealign_training.episodes import Simulator
+from edgealign.engine.families import Image, family_of
+from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_training.finetune import costs
-from edgealign_training.replay import Transitions
+from edgealign_training.networks.banded import banded, keras
+from edgealign_training.networks.dqn import new_network, widen
+from edgealign_training.pairs.episodes import Simulator
+from edgealign_training.pairs.simulator import Profile, simulate_pair
+from edgealign_training.reinforce import dqn
+from edgealign_training.reinforce.agent import Agent
+from edgealign_training.reinforce.replay import Transitions
 from edgealign_training.runs import Run
-from edgealign_training.simulator import Profile, simulate_pair
 
 READS = Profile(0.03, 0.04, longest_indel=2)
 PAIRS = [simulate_pair(np.random.default_rng(seed), 200, READS) for seed in range(30)]

@@ -5,11 +5,11 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
-from edgealign.families import Dotplot, Image
+from edgealign.engine.families import Dotplot, Image
 from edgealign.stepping import walk
-from edgealign_training.environment import AlignmentEnv
-from edgealign_training.episodes import Simulator, varied_simulators
-from edgealign_training.replay import Replay
+from edgealign_training.pairs.episodes import Simulator, varied_simulators
+from edgealign_training.reinforce.environment import AlignmentEnv
+from edgealign_training.reinforce.replay import Replay
 
 FAMILIES = [Image(10), Dotplot(9)]
 

@@ -7,11 +7,11 @@ from click.testing import CliRunner
 
 from edgealign import Aligner, Scoring
 from edgealign.cli import main
-from edgealign.native import reverse_complement
-from edgealign_training.dqn_networks import new_network
-from edgealign_training.network import Shape, random_model
-from edgealign_training.own_pairs import Pieces, related_pairs, split
-from edgealign_training.simulator import Profile, simulate_pair
+from edgealign.engine.letters import reverse_complement
+from edgealign_training.networks.dotplot import Shape, random_model
+from edgealign_training.networks.dqn import new_network
+from edgealign_training.pairs.own_pairs import Pieces, related_pairs, split
+from edgealign_training.pairs.simulator import Profile, simulate_pair
 
 PAIRS = [simulate_pair(np.random.default_rng(seed), 300, Profile(0.03, 0.04, longest_indel=2)) for seed in range(40)]
 

@@ -8,11 +8,11 @@ import tensorflow as tf
 from click.testing import CliRunner
 
 from edgealign.cli import main
-from edgealign.torsions import BIN_CENTRES, angles_of, apart, tokens_of
-from edgealign_codegen.loading import load_keras
-from edgealign_training.labeller import Labeller, Recipe
-from edgealign_training.labeller_network import training_logits
-from edgealign_training.loop_table import Loop
+from edgealign.labeller.torsions import BIN_CENTRES, angles_of, apart, tokens_of
+from edgealign_codegen.readers.keras.loading import load_keras
+from edgealign_training.labeller.fitting import Labeller, Recipe
+from edgealign_training.labeller.loop_table import Loop
+from edgealign_training.labeller.network import training_logits
 from edgealign_training.runs import Run
 
 pytestmark = pytest.mark.filterwarnings("ignore:Layer .* destroy the mask")

@@ -4,7 +4,7 @@ import math
 import pytest
 
 from edgealign import InputError
-from edgealign_training.loop_table import Loop, read_loops, split_loops
+from edgealign_training.labeller.loop_table import Loop, read_loops, split_loops
 
 TABLE = "id\tsequence\tphi\tpsi\tsplit\na\tGA\t80,-60.5\t5,-45\ttrain\nb\tP\t-65\t150\ttest\n"
 LOOPS = [Loop("GA", "train", "GA", "", ((80, -60.5), (5, -45))), Loop("P", "test", "P", "", ((-65,), (150,)))]

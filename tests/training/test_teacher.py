@@ -5,9 +5,9 @@ import pytest
 from pairs import optimal_score
 
 from edgealign import Scoring
-from edgealign_training.lessons import collect
-from edgealign_training.simulator import PROFILES, Profile, simulate_pair
-from edgealign_training.teacher import Teacher, window_regrets
+from edgealign_training.distil.lessons import collect
+from edgealign_training.pairs.simulator import PROFILES, Profile, simulate_pair
+from edgealign_training.pairs.teacher import Teacher, window_regrets
 
 
 @pytest.mark.parametrize("scoring", [Scoring(), Scoring(1, 3, 3, 2), Scoring(0, 1, 0, 1)])

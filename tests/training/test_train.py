@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from edgealign import Aligner, InputError, Scoring
-from edgealign.families import Dotplot
-from edgealign_training.distil import Recipe, distil
-from edgealign_training.lessons import collect
-from edgealign_training.network import Shape, Student
+from edgealign.engine.families import Dotplot
+from edgealign_training.distil.lessons import collect
+from edgealign_training.distil.rounds import Recipe, distil
+from edgealign_training.networks.dotplot import Shape, Student
 from edgealign_training.runs import Run
 
 RECIPE = Recipe(seed=3, rounds=2, states=30_000, shape=Shape(max_gap=4))

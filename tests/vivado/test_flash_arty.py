@@ -7,8 +7,7 @@ import pytest
 from amd_stand_ins import install_program
 from serial.tools.list_ports_common import ListPortInfo
 
-from edgealign import tools
-from edgealign.boards import arty_fpga, description
+from edgealign.boards import arty_fpga, description, tools
 from edgealign.errors import BoardError, InputError
 
 # The FT2232H makes 12 MHz over a divisor of 1, 1.5, or from 2 upwards in eighths.

@@ -9,16 +9,17 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from edgealign import InputError, Scoring
-from edgealign.binding import Pair
-from edgealign.families import Dotplot, Image, family_of
+from edgealign.engine.families import Dotplot, Image, family_of
+from edgealign.engine.pairs import Pair
 from edgealign.stepping import walk
 
-from . import dqn, image_lessons, lessons
-from .banded import banded, keras, ops
-from .distil import regret_loss
-from .episodes import LENGTHS
-from .network import Shape, Student
-from .own_pairs import Pieces, Related
+from .distil import image_lessons, lessons
+from .distil.rounds import regret_loss
+from .networks.banded import banded, keras, ops
+from .networks.dotplot import Shape, Student
+from .pairs.episodes import LENGTHS
+from .pairs.own_pairs import Pieces, Related
+from .reinforce import dqn
 from .runs import Run
 
 _BATCH = 128

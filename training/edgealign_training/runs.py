@@ -17,7 +17,7 @@ from tqdm import tqdm
 from edgealign import InputError
 from edgealign.formats.output import open_output
 from edgealign.formats.reading import PathName
-from edgealign_codegen.loading import import_keras
+from edgealign_codegen.readers.keras.loading import import_keras
 
 Row = dict[str, float]
 

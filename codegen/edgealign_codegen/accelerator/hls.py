@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..interpreter import trace
 from ..ir import Array
+from ..ir.interpreter import trace
 from ..rendering import templates_of
 from .schedule import Schedule
 from .tables import Field, Table, bits_for

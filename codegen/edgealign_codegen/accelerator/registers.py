@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..interpreter import pack
 from ..ir import Array
+from ..ir.interpreter import pack
 from ..rendering import templates_of
 from .layout import Layout
 

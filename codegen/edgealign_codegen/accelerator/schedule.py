@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import memory
 from ..errors import InputError
-from ..ir import INT32_MAX, Array, Graph
+from ..ir import INT32_MAX, Array, Graph, memory
 from .array import ArraySize
 from .finishing import Finish, reciprocal, reciprocal_shift
 from .layout import NOTHING, Layout
-from .mapping import Layer, Step, Sweep, map_layers
+from .placement import Layer, Step, Sweep, map_layers
 from .registers import Registers
 from .tables import Divisor, Pass, Read, Scaling, Table, Weights, Write, bits_for
 

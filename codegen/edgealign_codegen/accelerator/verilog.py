@@ -10,7 +10,9 @@ from ..rendering import templates_of
 from .schedule import Schedule
 from .tables import Field, Table, bits_for
 
-FIXED = Path(__file__).parent / "fixed"
+_PACKAGE = Path(__file__).parent
+FIXED = _PACKAGE / "fixed" if (_PACKAGE / "fixed").is_dir() else _PACKAGE.parents[2] / "hls_accel"
+"""The accelerator's hand-written parts: the checkout's hls_accel/, or its copy inside an installed package."""
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from .. import ir
-from ..curves import evaluate
 from ..errors import InputError
-from ..interpreter import encode, trace, windows
 from ..ir import INT32_MAX, POOL_UNIT, Activation, Array, DType, Graph, Op, Pool, Rescale, Tensor, Weighted
+from ..ir.curves import evaluate
+from ..ir.interpreter import encode, trace, windows
 
 _VALUES_AT_ONCE = 1 << 22
 _BIAS_LIMIT = 1 << 22

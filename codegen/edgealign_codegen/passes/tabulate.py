@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..interpreter import run_op
 from ..ir import Array, Axis, Conv, Graph, Lookup, Window
+from ..ir.interpreter import run_op
 
 # Larger tables would miss the cache, or crowd a microcontroller's flash, for little gain.
 TABLE_BYTES = 64 * 1024

@@ -44,10 +44,10 @@ def build_for_twin(
 
 
 def needs_processor(model: AnyModel) -> str | None:
-    """Why no accelerator can run a lone model, if none can. An aligner's would be too slow to fall back unasked."""
+    """Why no accelerator can run a standalone model, if none can. An aligner would be too slow without."""
     if isinstance(model, Model):
         return None
-    from edgealign import accelerator
+    from edgealign.boards import accelerator
 
     try:
         accelerator.of_graph(model.graph, description.load("arty"))
@@ -67,7 +67,7 @@ def project(
     board = description.load("arty")
     folders = {"core": held_reference.core_sources(model, reference, "arty"), "model": model.sources}
     if accelerated:
-        from edgealign import accelerator
+        from edgealign.boards import accelerator
 
         generated = accelerator.of_model(model, board)
         folders[arty_twin.ACCELERATOR_FOLDER] = {**generated.verilog, **generated.header}

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgealign import tools
-from edgealign.boards import arty, description, firmware, vivado
+from edgealign.boards import arty, description, firmware, tools, vivado
 from edgealign.errors import BoardError, InputError
 from edgealign.models import AnyModel
 from edgealign.resources import ASSETS
@@ -31,7 +30,7 @@ def project(
     reference: "Reference | None" = None,
 ) -> vivado.Project:
     """`accel` is hls, rtl or none."""
-    from edgealign import accelerator  # Slow to import, and flashing does without it.
+    from edgealign.boards import accelerator  # Slow to import, and flashing does without it.
 
     board = description.load("arty")
     divisor = clocks_per_bit(board.baud if baud is None else baud)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from edgealign import tools
-from edgealign.boards import Twin, description, elf, terminal
+from edgealign.boards import Twin, description, elf, terminal, tools
 from edgealign.boards.description import Region
 from edgealign.errors import BoardError, InputError
 
@@ -31,7 +30,7 @@ def memory_map() -> dict[str, Region]:
 
 
 @contextmanager
-def run(image: elf.Image) -> Iterator[Twin]:
+def run(image: elf.Program) -> Iterator[Twin]:
     if image.address != memory_map()["memory"].base:
         raise InputError(
             f"{image.path} is for classic MicroBlaze at the board's addresses, which no twin has. "

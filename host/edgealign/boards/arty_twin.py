@@ -26,7 +26,7 @@ _BOARD = ASSETS / "boards" / "arty"
 
 @dataclass(frozen=True)
 class Simulation(Twin):
-    image: elf.Image
+    image: elf.Program
     profile: IO[bytes]
 
     def cycles_by_address(self) -> dict[int, int]:
@@ -36,7 +36,7 @@ class Simulation(Twin):
 
 
 @contextmanager
-def run(image: elf.Image) -> Iterator[Simulation]:
+def run(image: elf.Program) -> Iterator[Simulation]:
     """If the firmware faults, the twin stops, its port goes away, and leaving the context raises the reason."""
     memory = description.load("arty").memory_map["memory"]
     if image.machine != "EM_RISCV" or image.address != memory.base or len(image.content) > memory.bytes:
@@ -60,7 +60,7 @@ def run(image: elf.Image) -> Iterator[Simulation]:
                 raise BoardError(_explain(said, image)) from None
 
 
-def _explain(said: str, image: elf.Image) -> str:
+def _explain(said: str, image: elf.Program) -> str:
     """The twin gives the program counter, then the fault."""
     if not (fault := re.fullmatch(r"(0x[0-9a-f]{8}) (.*)", said)):
         return f"the Arty's twin failed: {said.strip()}"

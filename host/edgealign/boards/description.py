@@ -14,7 +14,7 @@ from edgealign.resources import ASSETS
 if TYPE_CHECKING:
     from serial.tools.list_ports_common import ListPortInfo
 
-    from edgealign_codegen.footprint import Footprint
+    from edgealign_codegen.c.footprint import Footprint
 
 BAUD_VARIABLE = "EDGEALIGN_BAUD"
 
@@ -48,12 +48,12 @@ class Description:
     """What the firmware leaves for a model's weights and code."""
     model_ram_bytes: int
     """What the firmware leaves for a model's scratch memory."""
-    lone_ram_bytes: int
+    standalone_ram_bytes: int
     """What firmware without the aligner leaves for a model's input, scratch and output."""
     reference_bytes: int
     """The most that a reference and its index may take. A large model leaves less."""
     has_flash: bool = True
-    """If not, a lone model's weights and code come out of `lone_ram_bytes` too."""
+    """If not, a standalone model's weights and code come out of `standalone_ram_bytes` too."""
     twin_counts_instructions: bool = False
     """On the twin, the firmware's cycle counter takes one step for each instruction."""
     usb_id: tuple[int, int] | None = None
@@ -66,7 +66,7 @@ class Description:
 
     def check_fit(self, costs: "Footprint", aligns: bool, precision: str) -> None:
         """Of a model that runs on the processor."""
-        ram = self.model_ram_bytes if aligns else self.lone_ram_bytes
+        ram = self.model_ram_bytes if aligns else self.standalone_ram_bytes
         budgets = [("flash", costs.flash_bytes, self.model_flash_bytes), ("RAM", costs.ram_bytes, ram)]
         if not aligns and not self.has_flash:
             budgets = [("memory", costs.flash_bytes + costs.ram_bytes, ram)]

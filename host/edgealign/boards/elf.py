@@ -13,7 +13,7 @@ class Symbol:
 
 
 @dataclass(frozen=True)
-class Image:
+class Program:
     path: Path
     machine: str
     address: int
@@ -27,7 +27,7 @@ class Image:
         return next((name.partition(".")[0] for name in spanning), None)
 
 
-def read(path: Path) -> Image:
+def read(path: Path) -> Program:
     from elftools.common.exceptions import ELFError
     from elftools.elf.elffile import ELFFile
     from elftools.elf.sections import SymbolTableSection
@@ -43,7 +43,7 @@ def read(path: Path) -> Image:
                     for table in tables
                     for symbol in table.iter_symbols()
                 }
-                return Image(path, elf["e_machine"], loaded[0]["p_paddr"], loaded[0].data(), symbols)
+                return Program(path, elf["e_machine"], loaded[0]["p_paddr"], loaded[0].data(), symbols)
     except ELFError:
         pass
     raise not_for_the_arty(path)

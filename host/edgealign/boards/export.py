@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edgealign.boards.firmware import IMAGE, files_under
 from edgealign.errors import InputError
-from edgealign_codegen.library import replace_files
+from edgealign_codegen.c.library import replace_files
 
 _RECORD = ".edgealign-files.json"
 

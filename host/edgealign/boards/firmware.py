@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from edgealign import tools
-from edgealign.boards import description
+from edgealign.boards import description, tools
 from edgealign.errors import EdgeAlignError, InputError
 from edgealign.models import AnyModel, Model
-from edgealign_codegen.cache import cached_folder
+from edgealign_codegen.toolchain.cache import cached_folder
 
 IMAGE = "firmware.elf"
 
@@ -34,9 +33,9 @@ class Usage:
 
 
 def check_fit(model: AnyModel, board: str) -> None:
-    """Refuses a lone model with its sizes, before the compiler spends long on it. The linker judges an aligner's."""
+    """Refuses a standalone model with its sizes, before a long compile. The linker judges an aligner's."""
     if not isinstance(model, Model):
-        from edgealign_codegen.footprint import footprint
+        from edgealign_codegen.c.footprint import footprint
 
         try:
             description.load(board).check_fit(footprint(model.graph), False, model.precision)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from edgealign.boards import Twin, held_reference, terminal
 from edgealign.models import AnyModel
 from edgealign.resources import c_sources
-from edgealign_codegen.compiler import build_program
+from edgealign_codegen.toolchain.compiler import build_program
 
 if TYPE_CHECKING:
     from edgealign.reference import Reference

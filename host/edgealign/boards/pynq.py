@@ -60,7 +60,7 @@ class Place(NamedTuple):
 
 
 def project(model: AnyModel, accel: str = "hls", reference: "Reference | None" = None) -> vivado.Project:
-    from edgealign import accelerator  # A Zynq that only aligns does without the generator.
+    from edgealign.boards import accelerator  # A Zynq that only aligns does without the generator.
 
     board = description.load("pynq")
     network = accelerator.of_model(model, board)

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from edgealign import tools
+from edgealign.boards import tools
 from edgealign.errors import BoardError
-from edgealign_codegen.cache import cached_folder
+from edgealign_codegen.toolchain.cache import cached_folder
 
 _PROMPT = re.compile(rb"\((?:monitor|machine-0)\) $")
 _SILENCE_SECONDS = 120

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgealign import tools
-from edgealign.boards import Twin, description, firmware, held_reference, renode, terminal
+from edgealign.boards import Twin, description, firmware, held_reference, renode, terminal, tools
 from edgealign.errors import BoardError, InputError
 from edgealign.models import AnyModel
 from edgealign.resources import ASSETS

@@ -4,9 +4,8 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from edgealign import tools
-from edgealign.boards import firmware
-from edgealign_codegen.cache import cached_folder
+from edgealign.boards import firmware, tools
+from edgealign_codegen.toolchain.cache import cached_folder
 
 _VERILATE = (
     *("--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "--no-timing", "--output-split", "0", "-Wno-fatal"),

@@ -15,10 +15,10 @@ from edgealign.boards import export, firmware
 from edgealign.boards.description import Description
 from edgealign.errors import EdgeAlignError, InputError
 from edgealign.resources import ASSETS
-from edgealign_codegen.cache import digest
+from edgealign_codegen.toolchain.cache import digest
 
 if TYPE_CHECKING:
-    from edgealign.accelerator import Accelerator
+    from edgealign.boards.accelerator import Accelerator
 
 COMMANDS = {
     "Vitis HLS": (["vitis-run", "--mode", "hls", "--tcl", "run.tcl"], ["vitis_hls", "-f", "run.tcl"]),

@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 from ..aligner import STARTS, Aligner
+from ..engine.threads import batches
 from ..formats import Hit, PairedFiles
 from ..formats.pairing import Pair
-from ..sharing import batches
 from . import options
-from .doubts import Doubts
 from .running import LETTERS_A_RECORD, Run, run_options, say
+from .suspect_pairs import SuspectPairs
 
 
 @click.command()
@@ -39,13 +39,13 @@ def align(target: str, query: str | None, ends: str, skip: bool, bridge: bool, s
     run = Run(**settings)
     pairs = PairedFiles(target, query)
     targets = [pairs.shared_target] if pairs.shared_target else None
-    doubts = Doubts()
+    suspects = SuspectPairs()
     method = {"ends": ends, "skip": skip, "bridge": bridge, "start": start}
     with run.opened(target, query or target) as stream, run.aligner(**method) as aligner:
         work = partial(_align_batch, aligner, "overlap" if ends == "free" else "global")
         todo = batches(pairs, _letters, run.batch_letters)
-        run.write_all(stream, targets, work, todo, (pairs.expected_count, "pairs"), doubts.count)
-    for line in doubts.report():
+        run.write_all(stream, targets, work, todo, (pairs.expected_count, "pairs"), suspects.count)
+    for line in suspects.report():
         say(line)
 
 

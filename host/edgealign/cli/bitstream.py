@@ -8,7 +8,7 @@ import click
 from ..boards import arty_fpga, held_reference, pynq, vivado
 from ..errors import InputError
 from .build import baud_option, cpu_option, output_option, report_baud, report_engine
-from .contents import Contents, contents_options, reference_option
+from .model_options import ModelChoice, model_options, reference_option
 from .options import refuse_options
 
 accel_option = click.option(
@@ -22,7 +22,7 @@ project_option = output_option("build/BOARD/vivado", "the Vivado project and the
 
 def build_bitstream(
     board: str,
-    contents: Contents,
+    choice: ModelChoice,
     reference: str | None,
     accel: str,
     cpu: str,
@@ -35,11 +35,11 @@ def build_bitstream(
         refuse_options({"baud", "cpu"}, "to the PYNQ")
         if accel == "none":
             raise InputError("the PYNQ's overlay is only the accelerator. Choose --accel hls or rtl.")
-        project = pynq.project(contents.load(), accel, held)
+        project = pynq.project(choice.load(), accel, held)
     else:
         if baud is not None:
             arty_fpga.clocks_per_bit(baud)  # Before the model, which can take seconds to load.
-        model = contents.load()
+        model = choice.load()
         project = arty_fpga.project(model, accel, cpu, baud, held)
         report_engine(model, accel != "none")
     folder = output or Path("build", board, "vivado")
@@ -50,7 +50,7 @@ def build_bitstream(
 
 @click.command(short_help="Build an FPGA board's bitstream with Vitis HLS and Vivado.")
 @click.argument("board", type=click.Choice(["arty", "pynq"]))
-@contents_options
+@model_options
 @reference_option
 @accel_option
 @cpu_option
@@ -69,5 +69,5 @@ def bitstream(
 
     It fails if timing is not met. If Vitis HLS or Vivado is missing, it still writes the whole project.
     """
-    project, folder = build_bitstream(board, Contents(**chosen), reference, accel, cpu, baud, output)
+    project, folder = build_bitstream(board, ModelChoice(**chosen), reference, accel, cpu, baud, output)
     click.echo(f"The bitstream is {folder / project.products[0]}.")

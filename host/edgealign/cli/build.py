@@ -9,7 +9,7 @@ import click
 from .. import models
 from ..boards import arty, description, export, firmware, held_reference, stm32
 from ..errors import InputError
-from .contents import Contents, contents_options, reference_option
+from .model_options import ModelChoice, model_options, reference_option
 
 if TYPE_CHECKING:
     from ..reference import Reference
@@ -48,11 +48,11 @@ def _report_reference(reference: "Reference | None") -> None:
         click.echo(f"holds  a reference of {held_reference.describe(reference)}")
 
 
-def build_stm32(contents: Contents, baud: int | None, reference: str | None) -> Path:
+def build_stm32(choice: ModelChoice, baud: int | None, reference: str | None) -> Path:
     baud = description.load("stm32").baud if baud is None else baud
     stm32.check_baud(baud)  # Before the model, which can take seconds to load.
     held = held_reference.read(reference, "stm32")
-    model = contents.load()
+    model = choice.load()
     image = stm32.build(model, baud, held)
     used = firmware.usage(image)
     click.echo(f"flash  {used.flash_bytes:9,} of {stm32.FLASH_BYTES:9,} bytes")
@@ -64,9 +64,9 @@ def build_stm32(contents: Contents, baud: int | None, reference: str | None) -> 
     return image
 
 
-def _build_arty(contents: Contents, cpu: str, accelerated: bool, reference: str | None) -> Path:
+def _build_arty(choice: ModelChoice, cpu: str, accelerated: bool, reference: str | None) -> Path:
     held = held_reference.read(reference, "arty")
-    model = contents.load()
+    model = choice.load()
     image = arty.build(model, cpu, accelerated, held)
     used, memory = firmware.usage(image), description.load("arty").memory_map["memory"]
     click.echo(f"memory {used.flash_bytes + used.ram_bytes:9,} of {memory.bytes:9,} bytes, stack included")
@@ -77,7 +77,7 @@ def _build_arty(contents: Contents, cpu: str, accelerated: bool, reference: str 
 
 @click.command()
 @click.argument("board", type=click.Choice(["arty", "stm32"]))
-@contents_options
+@model_options
 @reference_option
 @baud_option
 @cpu_option
@@ -93,12 +93,12 @@ def build(
     **chosen: Any,
 ) -> None:
     """Build a board's firmware, with a model in it: an aligner's, or any other."""
-    contents = Contents(**chosen)
+    choice = ModelChoice(**chosen)
     arty.variant(board, cpu, accelerated)
     if board == "arty":
         if baud is not None:
             raise InputError("the Arty's baud rate is in its bitstream, not its firmware. Drop --baud.")
-        image, beside = _build_arty(contents, cpu, accelerated, reference), "its project"
+        image, beside = _build_arty(choice, cpu, accelerated, reference), "its project"
     else:
-        image, beside = build_stm32(contents, baud, reference), "its .bin and its PlatformIO project"
+        image, beside = build_stm32(choice, baud, reference), "its .bin and its PlatformIO project"
     click.echo(f"Wrote {export.export_image(image, output or Path('build', board))}, beside {beside}.")

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 from ..boards.description import Description
-from ..tables import table
+from ..verify.tables import table
 
 if TYPE_CHECKING:
-    from edgealign_codegen.footprint import Footprint
+    from edgealign_codegen.c.footprint import Footprint
 
-    from ..accelerator import Accelerator
+    from ..boards.accelerator import Accelerator
 
 
 def on_a_processor(costs: "Footprint") -> str:

@@ -5,8 +5,7 @@ import shutil
 
 import click
 
-from .. import tools
-from ..boards import description, vivado
+from ..boards import description, tools, vivado
 from ..errors import EdgeAlignError
 
 

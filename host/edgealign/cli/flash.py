@@ -9,7 +9,7 @@ from ..boards import arty_fpga, description, pynq, stm32
 from ..errors import BoardError
 from .bitstream import accel_option, build_bitstream, project_option
 from .build import baud_option, build_stm32, cpu_option
-from .contents import Contents, contents_options, reference_option
+from .model_options import ModelChoice, model_options, reference_option
 from .options import refuse_options
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _SOCKETS = {"stm32": "ST-LINK USB socket", "arty": "micro-USB socket"}
 
 @click.command(short_help="Build what a board runs, and program the attached board with it.")
 @click.argument("board", type=click.Choice(["stm32", "arty", "pynq"]))
-@contents_options
+@model_options
 @reference_option
 @baud_option
 @click.option(
@@ -54,27 +54,27 @@ def flash(
 
     A bitstream that is up to date is not built again.
     """
-    contents = Contents(**fields)
+    choice = ModelChoice(**fields)
     if board == "stm32":
         refuse_options({"accel", "cpu", "output", "bitstream", "persist"}, "to the STM32")
         chosen = _choose(description.load(board), port)
-        stm32.flash(build_stm32(contents, baud, reference), chosen.serial_number)
+        stm32.flash(build_stm32(choice, baud, reference), chosen.serial_number)
         done = f"Programmed the board on {chosen.device}"
     elif board == "arty":
         if bitstream:
             refuse_options(
-                {*Contents._fields, "reference", "baud", "accel", "cpu", "output"}, "to a finished --bitstream"
+                {*ModelChoice._fields, "reference", "baud", "accel", "cpu", "output"}, "to a finished --bitstream"
             )
         chosen = _choose(description.load(board), port)
         if not bitstream:
-            project, folder = build_bitstream(board, contents, reference, accel, cpu, baud, output)
+            project, folder = build_bitstream(board, choice, reference, accel, cpu, baud, output)
             bitstream = folder / project.products[0]
         arty_fpga.flash(bitstream, chosen.serial_number, persist)
         done = f"Programmed the board on {chosen.device}{'' if persist else ', until it loses power'}"
     else:
         refuse_options({"bitstream", "persist"}, "to the PYNQ")
         place = pynq.Place.of(port)
-        pynq.install(*build_bitstream(board, contents, reference, accel, cpu, baud, output), place)
+        pynq.install(*build_bitstream(board, choice, reference, accel, cpu, baud, output), place)
         done = f"Installed the overlay in {place}"
     click.echo(f"{done}. `edgealign verify` checks it against Keras.")
 

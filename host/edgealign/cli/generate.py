@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .. import families, models
+from .. import models
 from ..boards import description
+from ..engine import families
 from ..errors import InputError
 from ..resources import aligner_sources
 from . import cost_tables, options
@@ -14,7 +15,7 @@ from . import cost_tables, options
 if TYPE_CHECKING:
     from edgealign_codegen.ir import Graph
 
-    from ..accelerator import Accelerator
+    from ..boards.accelerator import Accelerator
 
 _DEFAULT_NAME = "ea_model"
 _HARDWARE = ("hls", "verilog")
@@ -76,15 +77,15 @@ def generate(
     MODEL is a shipped model's name or a .keras file. An aligner's model comes with the aligner's C.
     """
     from edgealign_codegen.accelerator.array import ArraySize
-    from edgealign_codegen.c_backend import check_name, emit_c
+    from edgealign_codegen.c.backend import check_name, emit_c
+    from edgealign_codegen.c.footprint import footprint
+    from edgealign_codegen.c.library import library_files, write_library
     from edgealign_codegen.convert import convert
-    from edgealign_codegen.footprint import footprint
-    from edgealign_codegen.library import library_files, write_library
-    from edgealign_codegen.loading import load_array, load_keras
+    from edgealign_codegen.readers.keras.loading import load_array, load_keras
     from edgealign_codegen.tflite import export_tflite
 
-    from .. import accelerator
-    from ..calibration import typical_inputs
+    from ..boards import accelerator
+    from ..models.calibration import typical_inputs
 
     check_name(name)
     hardware = [kind for kind in _HARDWARE if kind in kinds]

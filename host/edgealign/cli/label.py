@@ -5,9 +5,9 @@ from contextlib import ExitStack, closing
 
 import click
 
+from ..engine.threads import batches
 from ..formats import Record, open_output
-from ..formats.loops import LoopFile
-from ..sharing import batches
+from ..labeller.loops import LoopFile
 from . import options
 from .streaming import with_progress
 
@@ -33,8 +33,9 @@ def label(
     """
     if not board and (port or twin or require_hardware):
         raise click.UsageError("--port, --twin and --require-hardware need --board.")
-    from .. import labelling, models
-    from ..torsions import tokens_of
+    from .. import models
+    from ..labeller import labelling
+    from ..labeller.torsions import tokens_of
 
     records = LoopFile(loops)
     todo = batches(records, lambda _: 1, 1 if board else _HOST_BATCH)

@@ -7,8 +7,8 @@ import click
 from click.core import ParameterSource
 
 from ..boards import description
+from ..engine.method import ENDS
 from ..errors import InputError
-from ..method import ENDS
 from ..scoring import DEFAULT_SCORING, Scoring
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])

@@ -103,7 +103,7 @@ def _path(targets: str, queries: str, wanted: _Wanted, model: str, precision: st
                 f"{_LONGEST_TRACED:,}. Plot the PAF of `align` or `map` instead."
             )
     from ..plots.path import draw_path
-    from ..tracing import trace
+    from ..plots.tracing import trace
 
     target, query = pair
     walked = trace(target.sequence, query.sequence, models.load(model, precision), scoring)

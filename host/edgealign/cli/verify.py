@@ -12,15 +12,15 @@ from click.core import ParameterSource
 
 from .. import models
 from ..boards import arty, held_reference
+from ..engine.method import Method
 from ..errors import InputError
 from ..formats import SequenceFile, read_pairs
 from ..mapping import DEFAULT_XDROP, check_settings
-from ..method import Method
 from ..scoring import Scoring
 from ..verify import MAX_ERROR, MIN_AGREEMENT
 from . import options
 from .build import accelerator_option, cpu_option
-from .contents import Contents, array_file, contents_options
+from .model_options import ModelChoice, array_file, model_options
 from .options import refuse_options
 
 if TYPE_CHECKING:
@@ -39,11 +39,11 @@ class _Setup(NamedTuple):
     require_hardware: bool
     firmware: Path | None
     variant: dict[str, Any]
-    contents: Contents
+    choice: ModelChoice
     limit: int | None
 
     def aligner(self) -> models.Model:
-        return models.load(self.contents.model, self.contents.precision or "int8")
+        return models.load(self.choice.model, self.choice.precision or "int8")
 
     def connect(self, model: models.AnyModel, reference: "Reference | None" = None) -> "Board":
         from ..boards.connect import connect
@@ -72,7 +72,7 @@ class _Setup(NamedTuple):
 )
 @cpu_option
 @accelerator_option
-@contents_options
+@model_options
 @options.scoring
 @options.ends
 @options.skip
@@ -126,7 +126,7 @@ def verify(
     if variant and (firmware or port or require_hardware):
         raise InputError("--cpu and --no-accelerator choose a build for the twin. Drop them for a board or an image.")
 
-    setup = _Setup(board, port, twin, require_hardware, firmware, variant, Contents(**fields), limit)
+    setup = _Setup(board, port, twin, require_hardware, firmware, variant, ModelChoice(**fields), limit)
     report: Report | LayerReport
     if inputs and not target:
         refuse_options({"mapping", "xdrop", "scoring", "ends", "skip", "bridge"}, "with --inputs")
@@ -176,12 +176,12 @@ def _on_reads(
 
 
 def _on_inputs(setup: _Setup, path: Path, max_error: float, min_agreement: float) -> "LayerReport":
-    from edgealign_codegen.loading import load_array
+    from edgealign_codegen.readers.keras.loading import load_array
 
     from ..verify import layers
 
     inputs = load_array(path)
-    model = models.load_any(*setup.contents, inputs=path)
+    model = models.load_any(*setup.choice, inputs=path)
     inputs = inputs[: setup.limit] if inputs.ndim else inputs
     try:
         layers.check_inputs(model.graph, inputs)  # Before a twin is built.

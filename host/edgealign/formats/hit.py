@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .. import native
 from ..alignment import Alignment
+from ..engine.letters import reverse_complement
 from ..mapping import Mapping
 from .reading import Record
 
@@ -37,7 +37,7 @@ class Hit(NamedTuple):
     def aligned_query(self) -> str:
         """The query's span, on the target's strand."""
         sequence = self.query.sequence[self.query_start : self.query_end]
-        return native.reverse_complement(sequence) if self.alignment.strand == "-" else sequence
+        return reverse_complement(sequence) if self.alignment.strand == "-" else sequence
 
     @property
     def clips(self) -> tuple[int, int]:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TextIO
 
+from ..engine.letters import MAX_LENGTH, first_bad_letter
 from ..errors import InputError
-from ..native import MAX_LENGTH, first_bad_letter
 from .unpacking import label_of, open_raw, unpacked
 
 PathName = str | os.PathLike[str]

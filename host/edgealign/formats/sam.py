@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from edgealign_codegen.errors import naming_a_full_disk
 
-from ..native import reverse_complement
+from ..engine.letters import reverse_complement
 from .hit import Hit
 from .reading import Record
 

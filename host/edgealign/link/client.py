@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from edgealign import native
 from edgealign.alignment import Alignment
+from edgealign.engine.letters import check_sequence, cigar
+from edgealign.engine.method import DEFAULT_METHOD, Method
 from edgealign.errors import BoardError, InputError
 from edgealign.link import messages
 from edgealign.link.call import Call, Stop
@@ -18,7 +19,6 @@ from edgealign.link.frames import Message
 from edgealign.link.job import Job
 from edgealign.link.messages import Greeting, Kind, MalformedError, Totals
 from edgealign.mapping import DEFAULT_XDROP, Mapping, check_settings, from_words
-from edgealign.method import DEFAULT_METHOD, Method
 from edgealign.models import AnyModel
 from edgealign.scoring import DEFAULT_SCORING, Scoring, ScoringLike
 
@@ -78,7 +78,7 @@ class Client:
                     job, totals = reverse_job, reverse
         counts = totals.matches, totals.edits, totals.bridged, totals.decisions
         spans = 0, len(target), 0, len(query)
-        alignment = Alignment(native.cigar(job.runs), totals.score, "-" if job.reverse else "+", *counts, *spans)
+        alignment = Alignment(cigar(job.runs), totals.score, "-" if job.reverse else "+", *counts, *spans)
         return Walk(alignment, totals.digest)
 
     def map(self, read: str, scoring: ScoringLike = DEFAULT_SCORING, xdrop: int = DEFAULT_XDROP) -> list[Mapping]:
@@ -144,7 +144,7 @@ class Client:
         return f"Reflash it with: {shlex.join(command)}"
 
     def _checked(self, sequence: str, role: str) -> bytes:
-        letters = native.check_sequence(sequence, role)
+        letters = check_sequence(sequence, role)
         if len(letters) > (limit := self.greeting.max_length):
             raise InputError(f"the {role} has {len(sequence):,} bases, but {self.name} takes at most {limit:,}.")
         return letters

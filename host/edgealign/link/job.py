@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from edgealign import native
+from edgealign.engine.letters import BLOCK_BASES, pack_block
+from edgealign.engine.method import DEFAULT_METHOD, Method
 from edgealign.errors import BoardError
 from edgealign.link import messages
 from edgealign.link.channel import Channel
 from edgealign.link.frames import Message
 from edgealign.link.messages import Kind, MalformedError, Totals
-from edgealign.method import DEFAULT_METHOD, Method
-from edgealign.native import BLOCK_BASES
 from edgealign.scoring import Scoring
 
 _MATCH, _MISMATCH, _INSERTION, _DELETION = range(4)
@@ -79,7 +78,7 @@ class Job:
         if (bases := self._bases_in(block_id)) <= 0:
             raise MalformedError("a request for bases past the end of a sequence")
         sequence, reverse = (self.query, self.reverse) if block_id & 1 else (self.target, False)
-        packed = messages.write_block(native.pack_block(sequence, block_id >> 1, reverse), bases)
+        packed = messages.write_block(pack_block(sequence, block_id >> 1, reverse), bases)
         return Message(Kind.BLOCK, self.tag, messages.write_number(block_id) + packed)
 
     def _serve(self, need: bytes) -> None:

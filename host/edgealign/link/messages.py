@@ -1,10 +1,10 @@
-"""The kinds of message and the layout of their bodies. core/ea_protocol.h has the same numbers."""
+"""The kinds of message and the layout of their bodies. core/server/ea_protocol.h has the same numbers."""
 
 import struct
 from enum import IntEnum
 from typing import NamedTuple
 
-from edgealign.method import Method
+from edgealign.engine.method import Method
 from edgealign.scoring import Scoring
 
 VERSION = 2

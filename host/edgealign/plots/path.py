@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from ..tracing import Trace
 from .canvas import MOST_VECTORS, SHORTEST_WINDOW, WINDOWS_ACROSS, label, panels
 from .profile import Floats, Profile
+from .tracing import Trace
 
 _WALKED, _BRIDGED, _DECISION = "#1f5fa8", "#f08a24", "0.25"
 

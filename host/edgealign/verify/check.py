@@ -6,20 +6,20 @@ from functools import partial
 from typing import TypeVar
 
 from edgealign.boards.board import Board
+from edgealign.engine.method import DEFAULT_METHOD, Method
+from edgealign.engine.threads import batches
 from edgealign.errors import InputError
 from edgealign.formats import Record
 from edgealign.formats.pairing import Pair
 from edgealign.mapping import DEFAULT_XDROP, Mapping
-from edgealign.method import DEFAULT_METHOD, Method
 from edgealign.models import Model
 from edgealign.scoring import DEFAULT_SCORING, Scoring
-from edgealign.sharing import batches
 from edgealign.verify import MIN_AGREEMENT
 from edgealign.verify.describing import describe_mappings, describe_results
 from edgealign.verify.difference import Chooser, Replay, walk_pair
-from edgealign.verify.mapper import Mapper
-from edgealign.verify.reference import Reference, Rule
+from edgealign.verify.expectation import Expectation, Rule
 from edgealign.verify.report import Failure, Report
+from edgealign.verify.stepped_mapper import SteppedMapper
 from edgealign.verify.subject import subject_of
 
 _Result = TypeVar("_Result")
@@ -38,8 +38,8 @@ def verify(
     method: Method = DEFAULT_METHOD,
 ) -> Report:
     """Holds `board` to the model that it was connected with. `on_pair` is called as the board finishes each pair."""
-    reference = Reference(_aligner_of(board), method)
-    report = _empty_report(board, reference, min_agreement)
+    expectation = Expectation(_aligner_of(board), method)
+    report = _empty_report(board, expectation, min_agreement)
     for batch in batches(pairs, _weight, _BATCH_BASES):
         sequences = [(target.sequence, query.sequence) for target, query in batch]
         walks = []
@@ -47,10 +47,12 @@ def verify(
             for pair in sequences:
                 walks.append(board.walk(*pair, scoring, method))
                 on_pair()
-        for (target, query), expected, given in zip(batch, reference.walk(sequences, scoring), walks, strict=True):
-            again = partial(walk_pair, target.sequence, query.sequence, scoring, reference)
+        for (target, query), expected, given in zip(batch, expectation.walk(sequences, scoring), walks, strict=True):
+            again = partial(walk_pair, target.sequence, query.sequence, scoring, expectation)
             results = expected.alignment, given.alignment
-            _compare(board, reference, report, query, results, expected.digest == given.digest, again, describe_results)
+            _compare(
+                board, expectation, report, query, results, expected.digest == given.digest, again, describe_results
+            )
     return report
 
 
@@ -65,9 +67,9 @@ def verify_mapping(
     """Holds `board` to the model and the reference that it was connected with."""
     if board.reference is None:
         raise InputError("mapping needs the reference that the board holds. Connect with reference=.")
-    reference = Reference(_aligner_of(board))
-    mapper = Mapper(reference, board.reference, scoring, xdrop)
-    report = _empty_report(board, reference, min_agreement)
+    expectation = Expectation(_aligner_of(board))
+    mapper = SteppedMapper(expectation, board.reference, scoring, xdrop)
+    report = _empty_report(board, expectation, min_agreement)
     report.unit, report.records = "read", 0
 
     def map_again(read: str, choose: Chooser) -> list[Mapping]:
@@ -79,7 +81,7 @@ def verify_mapping(
         expected = mapper.expect(read.sequence)
         report.records += len(expected.mappings)
         results, again = (expected.mappings, given.mappings), partial(map_again, read.sequence)
-        _compare(board, reference, report, read, results, expected == given, again, describe_mappings)
+        _compare(board, expectation, report, read, results, expected == given, again, describe_mappings)
         on_read()
     return report
 
@@ -90,9 +92,9 @@ def _aligner_of(board: Board) -> Model:
     return board.model
 
 
-def _empty_report(board: Board, reference: Reference, min_agreement: float) -> Report:
-    least = min_agreement if reference.rule is Rule.QUANTISED else 1.0
-    return Report(**vars(subject_of(board)), min_agreement=least, agreement=reference.agreement)
+def _empty_report(board: Board, expectation: Expectation, min_agreement: float) -> Report:
+    least = min_agreement if expectation.rule is Rule.QUANTISED else 1.0
+    return Report(**vars(subject_of(board)), min_agreement=least, agreement=expectation.agreement)
 
 
 def _weight(pair: Pair) -> int:
@@ -116,7 +118,7 @@ def _measured(board: Board, report: Report) -> Iterator[None]:
 
 def _compare(
     board: Board,
-    reference: Reference,
+    expectation: Expectation,
     report: Report,
     query: Record,
     results: tuple[_Result, _Result],
@@ -129,14 +131,14 @@ def _compare(
     report.pairs += 1
     report.bases += len(query.sequence)
     same_result = expected == given
-    if same_result and (reference.rule is Rule.FLOAT or same_route):
+    if same_result and (expectation.rule is Rule.FLOAT or same_route):
         return
 
     # The report shows the first wrong alignment, or else the first wrong outputs.
     is_shown = report.failure is None or not (same_result or report.mismatched_pairs)
-    if is_shown or reference.rule is Rule.FLOAT:
-        replay = Replay(board, reference, again, seek_move=not same_result)
-        if reference.rule is Rule.FLOAT and replay.step is None and replay.result == given:
+    if is_shown or expectation.rule is Rule.FLOAT:
+        replay = Replay(board, expectation, again, seek_move=not same_result)
+        if expectation.rule is Rule.FLOAT and replay.step is None and replay.result == given:
             report.near_tie_pairs += 1
             return
         if is_shown:

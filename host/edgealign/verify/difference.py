@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edgealign import native, stepping
+from edgealign import stepping
 from edgealign.alignment import Alignment
-from edgealign.families import Image
+from edgealign.engine.families import Image
+from edgealign.engine.letters import reverse_complement
 from edgealign.link.client import Client
 from edgealign.scoring import Scoring
 from edgealign.verify import TOLERANCE
-from edgealign.verify.reference import Reference, Rule
+from edgealign.verify.expectation import Expectation, Rule
 
 _COLUMNS = 32
 
@@ -92,9 +93,9 @@ class Replay:
     """
 
     def __init__(
-        self, board: Client, reference: Reference, run: Callable[[Chooser], object], *, seek_move: bool
+        self, board: Client, expectation: Expectation, run: Callable[[Chooser], object], *, seek_move: bool
     ) -> None:
-        self._board, self._reference, self._seek_move = board, reference, seek_move
+        self._board, self._expectation, self._seek_move = board, expectation, seek_move
         self._steps = 0
         self.step: Step | None = None
         """The first wrong move if `seek_move` and there is one; otherwise the first wrong outputs, if any."""
@@ -106,9 +107,9 @@ class Replay:
             return
 
     def _choose(self, packed: bytes, locate: Callable[[], Place]) -> int:
-        rule, scale = self._reference.rule, self._reference.model.output_scale
+        rule, scale = self._expectation.rule, self._expectation.model.output_scale
         state = np.frombuffer(packed, np.uint8)[None]
-        outputs = self._reference.outputs(state)
+        outputs = self._expectation.outputs(state)
         keras, expected, expected_move = outputs.keras[0], outputs.expected[0] * scale, int(outputs.moves[0])
         given = np.array(self._board.infer(packed)) * scale
         move = int(given.argmax())
@@ -117,7 +118,7 @@ class Replay:
         excused = rule is Rule.FLOAT and _is_close(keras[move], keras[expected_move], rule)
         wrong_move = move != expected_move and not excused
         if wrong_move or (self.step is None and not _is_close(given, expected, rule)):
-            place, family = locate(), self._reference.family
+            place, family = locate(), self._expectation.family
             seen = family.window if isinstance(family, Image) else _COLUMNS + max(family.gaps)
             rows = [[]] * family.moves if isinstance(family, Image) else family.unpack(state)[0, :, :, 0].tolist()
             self.step = Step(
@@ -140,16 +141,16 @@ class Replay:
         return move
 
 
-def walk_pair(target: str, query: str, scoring: Scoring, reference: Reference, choose: Chooser) -> Alignment:
+def walk_pair(target: str, query: str, scoring: Scoring, expectation: Expectation, choose: Chooser) -> Alignment:
     def locate(steps: stepping.Steps) -> Place:
         reverse, target_at, query_at = bool(steps.reverse[0]), int(steps.target_at[0]), int(steps.query_at[0])
-        walked = native.reverse_complement(query) if reverse else query
+        walked = reverse_complement(query) if reverse else query
         return Place("+-"[reverse], target_at, query_at, target[target_at:], walked[query_at:])
 
     def policy(steps: stepping.Steps) -> list[int]:
         return [choose(steps.packed[0].tobytes(), partial(locate, steps))]
 
-    return reference.walk_with(policy, [(target, query)], scoring)[0]
+    return expectation.walk_with(policy, [(target, query)], scoring)[0]
 
 
 def _is_close(given: NDArray[np.float64] | float, expected: NDArray[np.float64] | float, rule: Rule) -> bool:

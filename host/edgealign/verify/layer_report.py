@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
-from edgealign.tables import table
 from edgealign.verify.subject import Subject
+from edgealign.verify.tables import table
 from edgealign_codegen.ir import Array
 
 

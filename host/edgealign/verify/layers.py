@@ -12,13 +12,13 @@ from edgealign.errors import InputError
 from edgealign.link.call import Stop
 from edgealign.link.tensors import real, stored
 from edgealign.verify import MAX_ERROR, TOLERANCE
+from edgealign.verify.expectation import Rule
 from edgealign.verify.layer_report import Fault, Layer, LayerReport
-from edgealign.verify.reference import Rule
 from edgealign.verify.subject import subject_of
 from edgealign_codegen.convert import convert
-from edgealign_codegen.interpreter import as_float32, encode, run_op, trace
 from edgealign_codegen.ir import Array, Graph
-from edgealign_codegen.loading import load_keras
+from edgealign_codegen.ir.interpreter import as_float32, encode, run_op, trace
+from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_codegen.runtime import encode_for_c
 
 _VALUES_IN_A_BATCH = 1 << 22

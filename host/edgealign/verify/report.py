@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 
 from edgealign.verify.difference import Step
-from edgealign.verify.reference import Agreement, Rule
+from edgealign.verify.expectation import Agreement, Rule
 from edgealign.verify.subject import Subject
 
 

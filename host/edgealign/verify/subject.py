@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from edgealign.boards.board import Board
-from edgealign.verify.reference import Rule
+from edgealign.verify.expectation import Rule
 
 
 @dataclass

@@ -9,14 +9,14 @@ import click
 from edgealign import InputError, Scoring, models
 from edgealign.boards import description
 from edgealign.cli import options
-from edgealign.families import Dotplot, Family, Image
+from edgealign.engine.families import Dotplot, Family, Image
 
 from .shared import output, seed
 
 if TYPE_CHECKING:
-    from ..distil import Recipe
-    from ..lessons import NetworkTeacher
-    from ..search import Search
+    from ..distil.lessons import NetworkTeacher
+    from ..distil.rounds import Recipe
+    from ..distil.search import Search
 
 _FAMILIES: dict[str, Family] = {"dotplot": Dotplot(), "image": Image()}
 _STATES = {Dotplot: 100_000, Image: 27_000}
@@ -72,10 +72,10 @@ def distill(
     teacher_file = None if teacher is None else models.resolve(teacher)
     with model_output(output, [teacher_file] if teacher_file else []) as save:
         start_keras()
-        from ..distil import Recipe, distil
-        from ..image_network import ImageShape
-        from ..search import Search
-        from ..students import Cost, cost_of, excess_cost
+        from ..distil.image_network import ImageShape
+        from ..distil.rounds import Recipe, distil
+        from ..distil.search import Search
+        from ..distil.students import Cost, cost_of, excess_cost
 
         asked = _FAMILIES.get("image" if paper else family or "")
         network = _load_teacher(teacher_file, asked) if teacher_file else None
@@ -104,9 +104,9 @@ def distill(
 
 
 def _load_teacher(path: Path, asked: Family | None) -> "NetworkTeacher":
-    from edgealign_codegen.loading import load_keras
+    from edgealign_codegen.readers.keras.loading import load_keras
 
-    from ..lessons import NetworkTeacher
+    from ..distil.lessons import NetworkTeacher
 
     model = load_keras(path)
     try:
@@ -119,8 +119,8 @@ def _load_teacher(path: Path, asked: Family | None) -> "NetworkTeacher":
 
 
 def _with_winner(recipe: "Recipe", search: "Search") -> "Recipe":
-    from ..search import front, table
-    from ..students import excess_cost
+    from ..distil.search import front, table
+    from ..distil.students import excess_cost
 
     results = search.results()
     click.echo(table(results))

@@ -7,7 +7,7 @@ import click
 from edgealign import Scoring, models
 from edgealign.cli import options
 from edgealign.formats.pairing import read_pairs
-from edgealign_codegen.cache import digest
+from edgealign_codegen.toolchain.cache import digest
 
 from . import shared
 
@@ -47,9 +47,9 @@ def finetune(
     A fifth of them are held out, and aligned before and after; --no-skip and --no-bridge apply to that report.
     The same command resumes after an interruption.
     """
-    from edgealign_codegen.loading import load_keras
+    from edgealign_codegen.readers.keras.loading import load_keras
 
-    from ..own_pairs import related_pairs, split
+    from ..pairs.own_pairs import related_pairs, split
     from ..runs import Run, model_output, start_keras
 
     path = models.resolve(model)
@@ -60,9 +60,9 @@ def finetune(
         click.echo(f"{read:,} pairs read: {len(pairs):,} to train on, {len(held_out):,} held out")
 
         start_keras()
-        from ..dqn import Recipe
-        from ..dqn_networks import weights_digest
         from ..finetune import by_dqn, by_exact_labels, costs, graded_pieces
+        from ..networks.dqn import weights_digest
+        from ..reinforce.dqn import Recipe
 
         network, graded = load_keras(path), graded_pieces(held_out)
         recipe = Recipe(seed, steps, learning_rate, trained=True)

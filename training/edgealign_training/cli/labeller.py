@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from edgealign import InputError
-from edgealign_codegen.cache import digest
+from edgealign_codegen.toolchain.cache import digest
 
-from ..loop_table import read_loops, split_loops
+from ..labeller.loop_table import read_loops, split_loops
 from .shared import output, seed
 
 _MOST_CLASSES = 1000
@@ -56,7 +56,7 @@ def labeller(
 
     with model_output(output, [table]) as save:
         start_keras()
-        from ..labeller import Labeller, Recipe
+        from ..labeller.fitting import Labeller, Recipe
 
         recipe = Recipe(seed, rounds, units, dropout, digest([repr((train, splits["validation"]))])[:16])
         trained, run = Labeller(recipe, classes), Run(output, recipe, rounds)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from edgealign import InputError
-from edgealign.families import DEFAULT_FAMILY, Image
+from edgealign.engine.families import DEFAULT_FAMILY, Image
 
 from . import shared
 
@@ -49,7 +49,7 @@ def _train(
     learning_rate: float,
     seed: int,
 ) -> None:
-    from edgealign_codegen.loading import load_keras
+    from edgealign_codegen.readers.keras.loading import load_keras
 
     from ..runs import Run, model_output, start_keras
 
@@ -57,9 +57,9 @@ def _train(
         window = DEFAULT_FAMILY.diagonals if network == "dotplot" else Image().window
     with model_output(output, [start] if start else []) as save:
         start_keras()
-        from ..dqn import LANES, Recipe, reinforce
-        from ..dqn_networks import new_network, weights_digest, widen
-        from ..episodes import Simulator, varied_simulators
+        from ..networks.dqn import new_network, weights_digest, widen
+        from ..pairs.episodes import Simulator, varied_simulators
+        from ..reinforce.dqn import LANES, Recipe, reinforce
 
         model = new_network(network, window, seed)
         if start:

@@ -56,8 +56,8 @@ def train(
 
     with model_output(output) as save:
         start_keras()
-        from ..distil import Recipe, distil
-        from ..network import Shape
+        from ..distil.rounds import Recipe, distil
+        from ..networks.dotplot import Shape
 
         recipe = Recipe(seed, rounds, states, scoring, Shape(longest_gap, patterns, features, hidden))
         run = Run(output, recipe, rounds)

@@ -1,0 +1,1 @@
+"""The back end that writes a graph as a C library."""

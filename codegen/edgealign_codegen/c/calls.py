@@ -1,0 +1,78 @@
+"""What each layer's kernel is given: the fields of its nn_layer, and its arguments."""
+
+from .. import ir
+from . import narrow_sums
+from .layout import Layer, Layout
+
+
+def place(layout: Layout, tensor: str) -> str:
+    """Where a tensor, or the scratch of the layer with that symbol, lies."""
+    home = layout.homes.get(tensor, tensor)
+    if home in layout.offsets:
+        return f"values + {layout.offsets[home]}"
+    return "input" if home == layout.graph.input else "output"
+
+
+def arguments(layout: Layout, layer: Layer) -> list[str]:
+    op = layer.op
+    inputs, output = [place(layout, name) for name in op.inputs], place(layout, op.output)
+    scratch = place(layout, layer.symbol) if layer.scratch_values else "NULL"
+    if isinstance(op, ir.Merge):
+        return [f"(const nn_value *const[]){{{', '.join(inputs)}}}", output]
+    if isinstance(op, ir.Pool | ir.Recurrent) and len(inputs) == 1:
+        inputs.append("NULL")  # No mask.
+    if isinstance(op, ir.Conv):
+        return [*inputs, output, scratch, "arena->widened" if layout.graph.integer else "NULL"]
+    return [*inputs, output, *([scratch] if isinstance(op, ir.Recurrent) else [])]
+
+
+def fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
+    """All but the window's axes. Those that are zero or false are left out."""
+    graph, op = layout.graph, layer.op
+    found: dict[str, float | str] = {"channels": op.window.channels, "filters": op.channels}
+    found |= {role: f"{layer.symbol}_{role}" for role in layer.constants}
+    if isinstance(op.finish, ir.Rescale):
+        found["shared_shift"] = 0 if "shift" in layer.constants else int(op.finish.shift[0])
+        found["zero_point"] = graph.tensors[op.inputs[0]].zero_point
+        found["seven_bit_input"] = isinstance(op, ir.Conv) and graph.largest(op.inputs[0]) <= 127
+    else:
+        found["floors"] = op.finish.floor
+    found |= {"low": op.finish.low, "high": op.finish.high} | _own_fields(layout, layer)
+    found["slides"] = any(layer is other for other in layout.sliding)
+    if layout.homes.get(op.output) == graph.output:
+        found |= {"is_last": True, "room": layout.staged_outputs or graph.tensors[graph.output].size}
+    return {name: value for name, value in found.items() if value}
+
+
+def _own_fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
+    match op := layer.op:
+        case ir.Conv():
+            flags = {flag: getattr(layer, flag) for flag in ("gathers", "wide_weights", "in_fours")}
+            return flags | {"short_groups": narrow_sums.short_groups(layout.graph, op)}
+        case ir.Depthwise() | ir.Pool():
+            averages = isinstance(op, ir.Pool) and op.average
+            return {"averages": averages, "tight_input": place(layout, op.inputs[0]) == "input"}
+        case ir.Lookup():
+            short_finish = narrow_sums.finishes_in_shorts(layout.graph, op)
+            return {"narrow_tables": op.tables.itemsize == 2, "short_finish": short_finish}
+        case ir.Merge():
+            return {"count": len(op.inputs)}
+        case ir.Curve() if op.table is None:
+            return {"activation": _function(op.function)}
+        case ir.Mask():
+            return {"padding": op.padding}
+        case ir.Embed():
+            return {"count": len(op.table)}
+        case ir.Recurrent():
+            return {
+                "cell": f"NN_{op.cell.name}",
+                "activation": _function(op.activation),
+                "gate": _function(op.gate),
+                **{product.symbol.rpartition("_")[2]: f"&{product.symbol}_layer" for product in layer.products},
+                **{flag: getattr(op, flag) for flag in ("backwards", "sequences", "flips", "zeroes_masked")},
+            }
+    return {}
+
+
+def _function(function: ir.Function) -> str:
+    return f"{{NN_{function.name.upper()}, {function.alpha!r}f}}"

@@ -1,0 +1,232 @@
+"""Decides how a graph lies in a processor's memory: the order of its weights, and where each tensor lives."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import ir
+from ..ir import Array, Conv, Graph, Lookup, Op, Rescale
+from ..ir.check import check, product_bound
+from ..ir.memory import Buffer, plan
+from ..passes.tabulate import tabulate
+
+# These mirror kernels/ea_nn_types.h.
+VECTOR_BLOCK, VECTOR_DEPTH = 16, 4
+SCALAR_BLOCK, SCALAR_DEPTH = 4, 8
+
+# SMLAD takes 16-bit weights fastest. Doubling their size pays only while they all fit in fast memory.
+_WIDE_WEIGHTS = 16 * 1024
+# Up to this many outputs are gathered on the stack, where whole vectors can be written and read back.
+_STAGED_OUTPUTS = 64
+# With SMLAD this many positions share each load of 8-bit weights, if their windows have no more than so many values.
+_SMLAD_BATCH, _SMLAD_BATCH_DEPTH = 4, 1024
+# Sliding keeps several layers' outputs. Past this they would crowd a microcontroller's RAM.
+_SLIDING_BYTES = 192 * 1024
+
+LAST_INPUT = "the last input"
+
+
+def round_up(count: int, unit: int) -> int:
+    return -(-count // unit) * unit
+
+
+def _with_slack(count: int) -> int:
+    """The last vector written, and the last group read, may start at the last value."""
+    return round_up(count + VECTOR_BLOCK - 1, VECTOR_BLOCK)
+
+
+@dataclass(frozen=True)
+class Constants:
+    """One array, as vector processors and as the others want it."""
+
+    c_type: str
+    item_bytes: int  # On a Cortex-M7.
+    vector: Array
+    scalar: Array | None
+
+
+@dataclass(frozen=True)
+class Layer:
+    op: Op
+    symbol: str
+    constants: dict[str, Constants]
+    gathers: bool = False  # Copies each window into a patch before multiplying.
+    wide_weights: bool = False
+    widened_values: int = 0  # Its windows as 16-bit values, for SMLAD.
+    in_fours: bool = False  # SMLAD takes four positions at a time.
+    products: tuple["Layer", ...] = ()  # Of a recurrent layer.
+
+    @property
+    def scratch_values(self) -> int:
+        window = self.op.window
+        if self.products:  # Two states, and the gates' sums with room for a vector after them.
+            return 2 * round_up(self.op.channels, VECTOR_BLOCK) + _with_slack(window.channels)
+        depth = window.rows.kernel * round_up(window.columns.kernel * window.channels, VECTOR_DEPTH)
+        return round_up(depth, VECTOR_BLOCK) if self.gathers else 0
+
+
+class Layout:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph = check(tabulate(graph))
+        self.value_bytes = 1 if graph.integer else 4
+        self.unpacks = graph.binary_input and not isinstance(graph.ops[0], Lookup)
+        convs = [op for op in graph.ops if isinstance(op, Conv)]
+        self._wide = graph.integer and sum(op.weights.size for op in convs) <= _WIDE_WEIGHTS
+        self.layers = [self._layer(number, op) for number, op in enumerate(graph.ops, 1)]
+        self.homes = self._homes()
+        self.sliding = self._sliding() if graph.sliding and self.unpacks else []
+        self.buffers = self._buffers()
+        self.offsets, self.arena_values = plan(self.buffers)
+        self.widened_values = max(layer.widened_values for layer in self.layers)
+        outputs = graph.tensors[graph.output].size
+        self.staged_outputs = round_up(outputs, VECTOR_BLOCK) if outputs <= _STAGED_OUTPUTS else 0
+
+    @property
+    def arena_bytes(self) -> int:
+        return max(self.arena_values * self.value_bytes, 4) + 2 * self.widened_values + 4 * self.graph.sliding
+
+    @property
+    def outputs_are_small(self) -> bool:
+        """Whether every output leaves 32 bits room for its index, so that one maximum finds both."""
+        last = self.graph.ops[-1]
+        if not isinstance(last.finish, Rescale) or not self.staged_outputs:
+            return False
+        return bool((product_bound(self.graph, last) / 2.0**last.finish.shift).max() < 2**31 / _STAGED_OUTPUTS - 1)
+
+    def _layer(self, number: int, op: Op) -> Layer:
+        symbol = "_".join([f"layer{number}", *re.findall("[A-Za-z0-9]+", op.name)])[:48].rstrip("_")
+        if isinstance(op, ir.Recurrent):
+            products = (
+                Layer(product, f"{symbol}_{role}", self._constants(product))
+                for product, role in zip(op.products, ("state", "candidate"), strict=False)
+            )
+            return Layer(op, symbol, {}, products=tuple(products))
+        if not isinstance(op, Conv):
+            return Layer(op, symbol, self._constants(op))
+        depth = round_up(len(op.weights), SCALAR_DEPTH) if self.graph.integer else 0
+        in_fours = not self._wide and op.window.positions >= _SMLAD_BATCH and 0 < depth <= _SMLAD_BATCH_DEPTH
+        widened = depth * (_SMLAD_BATCH if in_fours else 1)
+        return Layer(op, symbol, self._constants(op), self._gathers(op), self._wide, widened, in_fours)
+
+    def _constants(self, op: Op) -> dict[str, Constants]:
+        constants = {}
+        if isinstance(op, Conv):
+            constants["weights"] = self._weights(op, self._wide)
+        elif isinstance(op, ir.Depthwise):
+            padded = np.pad(op.weights, ((0, 0), (0, -op.channels % VECTOR_BLOCK)))
+            constants["weights"] = Constants("nn_tap_weight", op.weights.itemsize, padded, op.weights)
+        elif isinstance(op, Lookup):
+            constants["weights"] = _as_it_is(op.tables.reshape(-1, op.channels))
+        elif isinstance(op, ir.Merge):
+            constants["weights"] = _as_it_is(op.weights.astype(np.int32 if self.graph.integer else np.float32))
+        elif isinstance(op, ir.Curve | ir.Softmax | ir.Embed) and op.table is not None:
+            constants["weights"] = _as_it_is(op.table)
+        if isinstance(op, ir.Concatenate):
+            constants["widths"] = _as_it_is(np.array(op.widths, np.int32))
+        for name, values in self._per_channel(op).items():
+            # A lookup's vectors run on from one position into the next, so its channels repeat.
+            length = int(np.lcm(len(values), VECTOR_BLOCK)) if isinstance(op, Lookup) else len(values)
+            vector = np.resize(values, round_up(length, VECTOR_BLOCK)) if not isinstance(op, ir.Merge) else values
+            scalar = np.resize(values, round_up(len(values), SCALAR_BLOCK)) if isinstance(op, Conv) else values
+            if isinstance(op, Conv):
+                vector[len(values) :] = scalar[len(values) :] = 0
+            constants[name] = Constants(_c_type(values), 4, vector, scalar)
+        if isinstance(op, Conv) and self.graph.integer and self.graph.largest(op.inputs[0]) > 127:
+            centred = (op.bias + 128 * op.weights.sum(axis=0, dtype=np.int64)).astype(np.int32)
+            constants["centred_bias"] = Constants("int32_t", 4, np.pad(centred, (0, -op.channels % VECTOR_BLOCK)), None)
+        return constants
+
+    def _per_channel(self, op: Op) -> dict[str, Array]:
+        if isinstance(op, ir.Direct):
+            return {}
+        if not isinstance(op.finish, Rescale):
+            return {"bias": op.bias}
+        multiplier, shift = op.finish.multiplier, op.finish.shift
+        arrays = {"bias": op.bias}
+        if (multiplier != 1).any():
+            arrays["multiplier"] = multiplier
+        if np.ptp(shift):
+            arrays["shift"] = shift
+        return {name: values.astype(np.int32) for name, values in arrays.items()}
+
+    def _weights(self, op: Conv, wide: bool) -> Constants:
+        weights = op.weights
+        if not self.graph.integer:
+            return Constants("float", 4, _blocked(weights, VECTOR_BLOCK, 1), _blocked(weights, SCALAR_BLOCK, 1))
+        rows = weights.reshape(op.window.rows.kernel, -1, op.channels)
+        rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % VECTOR_DEPTH), (0, 0)))
+        vector = _blocked(rows.reshape(-1, op.channels), VECTOR_BLOCK, VECTOR_DEPTH)
+        scalar = _blocked(weights, SCALAR_BLOCK, SCALAR_DEPTH)
+        if wide:
+            return Constants("nn_wide_weight", 2, vector, scalar.reshape(-1, 4)[:, [0, 2, 1, 3]])
+        return Constants("int8_t", 1, vector, scalar)
+
+    def _gathers(self, op: Conv) -> bool:
+        window = op.window
+        whole_rows = window.columns.kernel == window.columns.size and window.rows.dilation == 1
+        contiguous = not window.padded and window.columns.dilation == 1 and (window.rows.kernel == 1 or whole_rows)
+        # Integer kernels read whole groups, which must not run past the caller's input.
+        callers = op.inputs[0] == self.graph.input and not self.unpacks
+        ragged = len(op.weights) % SCALAR_DEPTH != 0 or window.columns.kernel * window.channels % VECTOR_DEPTH != 0
+        return not contiguous or (self.graph.integer and callers and ragged)
+
+    def _homes(self) -> dict[str, str]:
+        """The tensor whose buffer each lies in. A float curve or softmax overwrites an input that no other op reads."""
+        graph = self.graph
+        homes = {name: name for name in graph.tensors}
+        for op in reversed(graph.ops):
+            source = op.inputs[0]
+            spare = source != graph.input and len(graph.readers(source)) == 1
+            if isinstance(op, ir.Curve | ir.Softmax) and spare and not graph.integer:
+                homes[source] = homes[op.output]
+        return homes
+
+    def _sliding(self) -> list[Layer]:
+        """The first layers, as far as each moves a window down the rows of the one before."""
+        graph = self.graph
+        source, rows, kept = graph.input, graph.input_shape[0], 0
+        for count, layer in enumerate(self.layers[:-1]):
+            op, axis = layer.op, layer.op.window.rows
+            kept += graph.tensors[op.output].size * self.value_bytes
+            follows = isinstance(op, Conv | ir.Depthwise | ir.Pool) and (op.inputs, axis.size) == ((source,), rows)
+            # A ragged last vector would spill into the rows that are kept.
+            keeps_rows = axis.count > 1 and op.channels % VECTOR_BLOCK == 0
+            if not (follows and keeps_rows and self.homes[op.output] == op.output) or kept > _SLIDING_BYTES:
+                return self.layers[:count]
+            source, rows = op.output, axis.count
+        return self.layers[:-1]
+
+    def _buffers(self) -> list[Buffer]:
+        graph = self.graph
+        uses: dict[str, list[int]] = {}
+        for step, op in enumerate(graph.ops):
+            for name in (op.output, *op.inputs):
+                uses.setdefault(self.homes[name], []).append(step)
+        always = [0, len(graph.ops) - 1]
+        uses |= {layer.op.output: always for layer in self.sliding}
+        callers = {graph.output} if self.unpacks else {graph.output, graph.input}
+        buffers = [
+            Buffer(name, _with_slack(graph.tensors[name].size), steps[0], steps[-1])
+            for name, steps in uses.items()
+            if name not in callers
+        ]
+        if self.sliding:
+            buffers.append(Buffer(LAST_INPUT, _with_slack(graph.tensors[graph.input].size), *always))
+        scratch = (Buffer(layer.symbol, layer.scratch_values, step, step) for step, layer in enumerate(self.layers))
+        return buffers + [buffer for buffer in scratch if buffer.size]
+
+
+def _blocked(weights: Array, block: int, depth: int) -> Array:
+    """[block of outputs][group of inputs][output][input], padded with zeros; one row for each group."""
+    padded = np.pad(weights, ((0, -len(weights) % depth), (0, -weights.shape[1] % block)))
+    grouped = padded.reshape(-1, depth, padded.shape[1] // block, block)
+    return grouped.transpose(2, 0, 3, 1).reshape(-1, block * depth)
+
+
+def _as_it_is(values: Array) -> Constants:
+    return Constants(_c_type(values), values.itemsize, values, values)
+
+
+def _c_type(values: Array) -> str:
+    return "float" if values.dtype == np.float32 else f"{values.dtype}_t"

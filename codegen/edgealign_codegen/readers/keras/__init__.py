@@ -1,0 +1,1 @@
+"""Reads Keras models, and lowers their layers to the IR."""

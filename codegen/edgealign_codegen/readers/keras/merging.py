@@ -1,0 +1,52 @@
+"""Layers that join branches."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from edgealign_codegen.ir import Add, Concatenate, Window
+
+from .site import Site, Value
+
+
+def add(site: Site, parts: Sequence[Value], weights: Sequence[float]) -> Value:
+    shape = parts[0].shape
+    if len(parts) != len(weights) or any(part.shape != shape for part in parts):
+        raise site.unsupported("a constant, or inputs of different shapes,")
+    inputs = [part.tensor for part in parts]
+    return site.add(Add, inputs, shape, Window.pointwise(shape), weights=np.array(weights, np.float32))
+
+
+def concatenate(site: Site, parts: Sequence[Value], axis: int) -> Value:
+    """Whatever the axis, the values from it on lie together, so they serve as the channels of one position."""
+    first = parts[0].shape
+    shape = (*first[:axis], sum(part.shape[axis] for part in parts), *first[axis + 1 :])
+    widths = tuple(math.prod(part.shape[axis:]) for part in parts)
+    window, ones = Window.pointwise((*first[:axis], sum(widths))), np.ones(len(parts), np.float32)
+    inputs = [part.tensor for part in parts]
+    return site.add(Concatenate, inputs, shape, window, bias=0 * ones, weights=ones, widths=widths)
+
+
+def lower_sum(site: Site, weights: Sequence[float]) -> Value:
+    return replace(add(site, site.inputs, weights), mask=_shared_mask(site))
+
+
+def lower_concatenate(site: Site) -> Value:
+    axis = site.axis(site.layer.axis or 0)
+    if axis < 0:
+        raise site.unsupported(f"axis={site.layer.axis}")
+    if axis != len(site.source.shape) - 1 and any(part.mask for part in site.inputs):
+        raise site.unsupported(f"a mask and axis={site.layer.axis}")
+    return replace(concatenate(site, site.inputs, axis), mask=_shared_mask(site))
+
+
+def _shared_mask(site: Site) -> str | None:
+    """A step is real if it is real in any input."""
+    masks = {part.mask for part in site.inputs}
+    if None in masks:
+        return None
+    if len(masks) > 1:
+        raise site.unsupported("inputs that have different masks")
+    return masks.pop()

@@ -1,0 +1,64 @@
+"""Reads the graph that Keras keeps of a Functional model's calls."""
+
+from typing import Any, NamedTuple
+
+from .loading import import_keras
+
+
+class Comparison(NamedTuple):
+    """A mask written as `not_equal(tensor, padding)`, or as `any` of that over the last axis."""
+
+    tensor: Any
+    padding: float
+    over_channels: bool
+
+
+def maker(tensor: Any) -> Any:
+    layer, call, _ = tensor._keras_history
+    return layer._inbound_nodes[call]
+
+
+def operands(node: Any) -> list[Any]:
+    """The tensors of a call, but for its masks."""
+    masks = set(map(id, _masks(node)))
+    return [tensor for tensor in node.input_tensors if id(tensor) not in masks]
+
+
+def own_masks(node: Any) -> list[Any]:
+    """Those given to a call in place of the masks that its inputs carry."""
+    pairs = zip(_masks(node), operands(node), strict=False)
+    return [mask for mask, x in pairs if mask is not None and not _same(mask, getattr(x, "_keras_mask", None))]
+
+
+def comparison(mask: Any) -> Comparison | None:
+    if not import_keras().backend.is_keras_tensor(mask):
+        return None
+    node = maker(mask)
+    if over_channels := _is(node, "Any") and node.operation.axis in (-1, [-1], (-1,)) and not node.operation.keepdims:
+        node = maker(node.input_tensors[0])
+    if not _is(node, "NotEqual") or not isinstance(node.arguments.args[-1], int | float):
+        return None
+    return Comparison(node.input_tensors[0], float(node.arguments.args[-1]), over_channels)
+
+
+def _is(node: Any, operation: str) -> bool:
+    return type(node.operation).__name__ == operation and type(node.operation).__module__.startswith("keras.src.ops")
+
+
+def _masks(node: Any) -> list[Any]:
+    masks: list[Any] = import_keras().tree.flatten(node.arguments.kwargs.get("mask"))
+    return masks
+
+
+def _same(first: Any, second: Any) -> bool:
+    """Whether two masks are worked out alike. A loaded model has two copies: the saved one, and the one it infers."""
+    keras = import_keras()
+    if first is second:
+        return True
+    if not (keras.backend.is_keras_tensor(first) and keras.backend.is_keras_tensor(second)):
+        return isinstance(first, int | float) and isinstance(second, int | float) and first == second
+    ours, theirs = maker(first), maker(second)
+    if type(ours.operation) is not type(theirs.operation) or isinstance(ours.operation, keras.Layer):
+        return False
+    left, right = (keras.tree.flatten([n.arguments.args, getattr(n.operation, "axis", None)]) for n in (ours, theirs))
+    return len(left) == len(right) and all(map(_same, left, right))

@@ -1,0 +1,98 @@
+"""One call of a Keras layer, and the means to turn it into ops."""
+
+import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from edgealign_codegen.errors import InputError
+from edgealign_codegen.ir import Activation, Array, Op, Tensor, Window
+
+from .loading import import_keras
+
+NO_BIAS = np.zeros(1, np.float32)
+
+
+@dataclass(frozen=True)
+class Value:
+    """A Keras tensor. Its shape may differ from that of the tensor that holds it, since reshaping makes no op."""
+
+    tensor: str
+    shape: tuple[int, ...]
+    mask: str | None = None
+
+
+@dataclass
+class Draft:
+    tensors: dict[str, Tensor] = field(default_factory=dict)
+    ops: list[Op] = field(default_factory=list)
+
+
+class Site:
+    def __init__(self, draft: Draft, layer: Any, inputs: list[Value]) -> None:
+        self.draft, self.layer, self.inputs = draft, layer, inputs
+        self.name: str = layer.name
+        self.kind = type(layer).__name__
+        self.outer_axes = 0  # Those that TimeDistributed hides from the layer.
+
+    @property
+    def source(self) -> Value:
+        return self.inputs[0]
+
+    def inside(self, layer: Any) -> "Site":
+        """The site of a layer that this one wraps. Users know it by the wrapper's name."""
+        site = copy.copy(self)
+        site.layer, site.kind = layer, f"{self.kind} of {type(layer).__name__}"
+        return site
+
+    def add(
+        self, kind: type[Op], inputs: list[str], shape: tuple[int, ...], window: Window, part: str = "", **fields: Any
+    ) -> Value:
+        """`part` tells apart the ops of one layer."""
+        name = f"{self.name} ({part})" if part else self.name
+        output = f"{len(self.draft.ops)}:{name}"  # A layer may be called more than once.
+        if min(shape) < 1:
+            raise InputError(f'layer "{self.name}" has no output for an input of shape {self.source.shape}.')
+        fields = {"bias": NO_BIAS, "finish": Activation(), **fields}
+        self.draft.tensors[output] = Tensor(shape)
+        self.draft.ops.append(kind(name, tuple(inputs), output, window, **fields))
+        return Value(output, shape)
+
+    def pointwise(self, kind: type[Op], source: Value, part: str = "", **fields: Any) -> Value:
+        return self.add(kind, [source.tensor], source.shape, Window.pointwise(source.shape), part, **fields)
+
+    def array(self, variable: Any) -> Array:
+        values = np.asarray(import_keras().ops.convert_to_numpy(variable), np.float32)
+        if not np.isfinite(values).all():
+            raise InputError(f'layer "{self.name}" has weights that are NaN or infinite. Did its training diverge?')
+        return values
+
+    def axis(self, number: int) -> int:
+        """An axis as the layer numbers it, as an index of the source's shape. The batch is below 0."""
+        if number < 0:
+            return number + len(self.source.shape)
+        return number - 1 + self.outer_axes if number else -1
+
+    def unsupported(self, option: str = "") -> InputError:
+        detail = f" with {option}" if option else ""
+        return InputError(f'layer "{self.name}" ({self.kind}){detail} is not supported. See docs/models.md.')
+
+    def require(self, option: str, supported: object) -> None:
+        if (value := getattr(self.layer, option, supported)) != supported:
+            raise self.unsupported(f"{option}={value}")
+
+    def require_rank(self, rank: int) -> None:
+        if len(self.source.shape) != rank:
+            raise self.unsupported(f"an input of shape {self.source.shape}")
+
+    def require_last_axis(self, axis: int | list[int] | tuple[int, ...]) -> None:
+        if [self.axis(number) for number in np.ravel(axis)] != [len(self.source.shape) - 1]:
+            raise self.unsupported(f"axis={axis}")
+
+    def require_stock(self) -> None:
+        if not type(self.layer).__module__.startswith("keras."):
+            raise self.unsupported()
+        self.require("compute_dtype", "float32")
+        self.require("data_format", "channels_last")
+        self.require("quantization_mode", None)

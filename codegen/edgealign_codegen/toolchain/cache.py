@@ -1,0 +1,64 @@
+"""A cache of folders, addressed by the content that they were made from."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import platformdirs
+
+from ..errors import EdgeAlignError, naming_a_full_disk
+
+_SEAL = "contents.sha256"
+
+
+def digest(parts: Iterable[str | bytes]) -> str:
+    whole = hashlib.sha256()
+    for part in parts:
+        whole.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+    return whole.hexdigest()
+
+
+def folder_digest(folder: Path, leaving_out: str = _SEAL) -> str:
+    """Covers the name and bytes of every file under `folder`, but for one of its entries."""
+    paths = (path for path in folder.rglob("*") if not path.is_relative_to(folder / leaving_out))
+    files = (path for path in paths if path.is_file() and path.suffix != ".pyc")
+    return digest(part for path in sorted(files) for part in (str(path.relative_to(folder)), path.read_bytes()))
+
+
+def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], None]) -> Path:
+    """The folder that `fill` makes for `key`. It is made once, and again if its files have been damaged."""
+    root = Path(os.environ.get("EDGEALIGN_CACHE") or platformdirs.user_cache_dir("edgealign")).absolute() / kind
+    folder = root / digest(key)[:32]
+    if _is_whole(folder):
+        return folder
+
+    import filelock  # Importing it takes longer than a cache hit.
+
+    lock = filelock.FileLock(folder.with_suffix(".lock"))
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        held = lock.acquire()
+    except OSError as error:
+        raise EdgeAlignError(
+            f"{root.parent}: cannot write in this cache: {error.strerror}. Set EDGEALIGN_CACHE to another folder."
+        ) from error
+    with held, naming_a_full_disk(root.parent, "Make room, or set EDGEALIGN_CACHE to another folder."):
+        if not _is_whole(folder):
+            with tempfile.TemporaryDirectory(dir=root) as scratch:
+                draft = Path(scratch, "draft")
+                draft.mkdir()
+                fill(draft)
+                (draft / _SEAL).write_text(folder_digest(draft))
+                shutil.rmtree(folder, ignore_errors=True)
+                draft.rename(folder)
+    return folder
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        return (folder / _SEAL).read_bytes() == folder_digest(folder).encode()
+    except OSError:
+        return False

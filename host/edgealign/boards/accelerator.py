@@ -1,0 +1,75 @@
+"""A model's accelerator, sized for a board's FPGA."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from edgealign_codegen.accelerator.array import ArraySize
+from edgealign_codegen.accelerator.fitting import fit
+from edgealign_codegen.accelerator.hls import emit_hls
+from edgealign_codegen.accelerator.registers import Registers, emit_header
+from edgealign_codegen.accelerator.resources import Resources, estimate
+from edgealign_codegen.accelerator.schedule import Schedule
+from edgealign_codegen.accelerator.verilog import emit_verilog
+from edgealign_codegen.ir import Graph
+
+from ..errors import InputError
+from ..models import AnyModel
+from .description import Description
+
+# Routing fails in a chip that is much fuller, and the processor needs room.
+_SHARE_OF_CHIP = 0.8
+
+
+@dataclass(frozen=True)
+class Accelerator:
+    """Its sources are by file name."""
+
+    schedule: Schedule
+
+    @property
+    def registers(self) -> Registers:
+        return self.schedule.registers
+
+    @cached_property
+    def resources(self) -> Resources:
+        return estimate(self.schedule)
+
+    @cached_property
+    def header(self) -> dict[str, str]:
+        return emit_header(self.registers)
+
+    @cached_property
+    def verilog(self) -> dict[str, str]:
+        return emit_verilog(self.schedule)
+
+    @cached_property
+    def hls(self) -> dict[str, str]:
+        return emit_hls(self.schedule)
+
+
+def budget(board: Description) -> Resources:
+    if (fabric := board.fabric) is None:
+        raise InputError(f"the {board.title} has no FPGA for an accelerator. Choose --board arty or --board pynq.")
+    luts, flip_flops, dsps, brams = (
+        int(_SHARE_OF_CHIP * count) for count in (fabric["luts"], fabric["flip_flops"], fabric["dsps"], fabric["brams"])
+    )
+    return Resources(luts, flip_flops, dsps, min(brams, fabric["brams"] - fabric["reserved_brams"]))
+
+
+def of_graph(graph: Graph, board: Description, array: ArraySize | None = None) -> Accelerator:
+    room = budget(board)
+    try:
+        accelerator = Accelerator(fit(graph, room, array))
+        registers, window = accelerator.registers, board.memory_map["accelerator"].bytes
+        if 1 << registers.address_bits > window:
+            raise InputError(f"its input and its output may each take {window // 4:,} bytes at most.")
+    except InputError as error:
+        raise InputError(f"no accelerator on the {board.title} can run it: {error}") from None
+    return accelerator
+
+
+def of_model(model: AnyModel, board: Description) -> Accelerator:
+    try:
+        return of_graph(model.graph, board)
+    except InputError as error:
+        raise InputError(f"{model.name}: {error}") from None

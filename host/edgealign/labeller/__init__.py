@@ -1,0 +1,1 @@
+"""The recurrent model that predicts the angles of antibody loops."""

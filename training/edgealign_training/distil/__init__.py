@@ -1,0 +1,1 @@
+"""Teaching a student from an exact or a trained teacher."""

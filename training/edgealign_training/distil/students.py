@@ -1,0 +1,85 @@
+"""The students that a search may try, and what each costs and achieves."""
+
+from dataclasses import astuple, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from edgealign import Scoring
+from edgealign.engine.families import Dotplot, Family, Image, family_of
+from edgealign.stepping import walk
+from edgealign_codegen.c.footprint import footprint
+from edgealign_codegen.convert import convert
+
+from ..networks import paper
+from ..networks.dotplot import Shape, Student
+from ..pairs.teacher import Teacher
+from .image_network import ImageShape
+from .lessons import random_pair, scorer
+
+_EXAM_PAIRS = 64
+# No round of any run draws from this seed.
+_EXAM_SEED = (0, 0, 1)
+# Keeps near-identical pairs from dominating the mean.
+_LEAST_COST = 20
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of a model in int8, or the most that one may take."""
+
+    flash: int
+    ram: int
+    operations: int
+    """Multiply-accumulates for a decision, as Keras counts them."""
+
+    def within(self, budget: "Cost") -> bool:
+        return all(need <= left for need, left in zip(astuple(self), astuple(budget), strict=True))
+
+    def __str__(self) -> str:
+        return f"{self.flash:,} bytes of flash, {self.ram:,} of RAM and {self.operations:,} operations"
+
+
+def choose_shape(choices: Any, family: Family) -> Shape | ImageShape:
+    """The search space, in KerasTuner's HyperParameters. Each default, the first value, is the cheapest."""
+    hidden, depth = choices.Choice("hidden", [16, 32, 64]), choices.Choice("depth", [1, 2])
+    if isinstance(family, Dotplot):
+        patterns, features = choices.Choice("patterns", [8, 16]), choices.Choice("features", [2, 4, 8, 16])
+        return Shape(family.diagonals // 2, patterns, features, (hidden,) * depth)
+    window, pixels = choices.Choice("window", [10, 16, 24, 50]), choices.Choice("pixels", [1, 2])
+    first, second = ((choices.Choice(name, [8, 16, 32]),) * depth for name in ("first", "second"))
+    return ImageShape(window, (first, second) if pixels == 2 else (first + second,), hidden)
+
+
+def describe(shape: Shape | ImageShape) -> str:
+    if isinstance(shape, Shape):
+        return f"conv {shape.patterns} {shape.features}, dense {' '.join(map(str, shape.hidden))}"
+    stages = "".join(f"conv {' '.join(map(str, stage))}, " for stage in shape.stages)
+    return f"W={shape.window} p={shape.family.pixels}, {stages}dense {shape.hidden}"
+
+
+def untrained(shape: Shape | ImageShape) -> Any:
+    if isinstance(shape, Shape):
+        return Student(shape).export()
+    return paper.student(shape.family, shape.stages, shape.hidden)
+
+
+def cost_of(model: Any) -> Cost:
+    # Calibration sets scales, which take the same room whatever they are.
+    graph = convert(model, "int8", binary_input=True, calibration=np.ones((1, *model.input_shape[1:])))
+    costs = footprint(replace(graph, sliding=isinstance(family_of(model), Image)))
+    return Cost(costs.flash_bytes, costs.ram_bytes, sum(layer.macs for layer in costs.layers))
+
+
+def excess_cost(model: Any, scoring: Scoring) -> float:
+    """The mean, as a share of the optimum's cost, on simulated pairs. An image model walks with no skip or bridge."""
+    family, scores, rng = family_of(model), scorer(model), np.random.default_rng(_EXAM_SEED)
+    pairs = [random_pair(rng, 0) for _ in range(_EXAM_PAIRS)]
+    helped = not isinstance(family, Image)
+    alignments = walk(pairs, lambda steps: scores(steps.packed).argmax(axis=1), scoring, family, helped, helped)
+
+    exact, start = Teacher(pairs, scoring, 0), np.zeros(len(pairs), np.intp)
+    least = exact.remaining_cost(np.arange(len(pairs)), start, start)
+    lengths = np.array([len(target) + len(query) for target, query in pairs])
+    costs = scoring.match * lengths - 2 * np.array([alignment.score for alignment in alignments])
+    return float(np.mean((costs - least) / np.maximum(least, _LEAST_COST * exact.mismatch)))
