@@ -3,7 +3,6 @@
 A read is right if its primary record overlaps its true place, on its true strand.
 """
 
-import ctypes
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import cffi
 import click
 import numpy as np
 import reads
@@ -20,8 +20,7 @@ from pair_sets import seed_option
 
 from edgealign import Aligner, Mapping, Reference, Scoring, models
 from edgealign.boards import tools
-from edgealign.engine import mapping_library
-from edgealign.engine.pairs import scoring_bytes
+from edgealign.engine import binding
 from edgealign.formats import SequenceFile
 from edgealign.mapping import DEFAULT_XDROP
 from edgealign_codegen.toolchain.compiler import build_library
@@ -93,16 +92,17 @@ def judged(genome: repeats.Bases, count: int, seed: int) -> tuple[NDArray[np.int
 def _observe(genome: repeats.Bases, count: int, seed: int) -> tuple[Numbers, Numbers, int]:
     """The terms of each read that leads its rivals, whether it is wrong, and how many terms are a rival's."""
     reference = Reference([("genome", repeats.letters(genome))])
-    aligner, sources = Aligner(reference=reference), mapping_library.LIBRARY.sources(models.load("default").sources)
-    sources |= {"mapping.inc": sources.pop("mapping.c"), "quality.c": Path(__file__).with_suffix(".c").read_text()}
-    library = ctypes.CDLL(str(build_library(sources)))
-    settings = reference.as_c(), scoring_bytes(Scoring()), DEFAULT_XDROP
-    terms, rows, wrong = (ctypes.c_int32 * ctypes.c_int.in_dll(library, "quality_terms").value)(), [], []
+    aligner, sources = Aligner(reference=reference), binding.sources(models.load("default").sources, "reads.c")
+    sources |= {"reads.inc": sources.pop("reads.c"), "quality.c": Path(__file__).with_suffix(".c").read_text()}
+    ffi = cffi.FFI()
+    ffi.cdef("extern int rival_terms, quality_terms; int primary_terms(void *, void *, char *, uint32_t, int32_t *);")
+    library, settings = ffi.dlopen(str(build_library(sources))), binding.settings(Scoring(), xdrop=DEFAULT_XDROP)
+    terms, rows, wrong = ffi.new("int32_t[]", library.quality_terms), [], []
     for read in varied_reads(genome, count, seed):
-        if library.primary_terms(*settings, read.sequence.encode(), len(read.sequence), terms):
+        if library.primary_terms(reference.pointer, settings, read.sequence.encode(), len(read.sequence), terms):
             rows.append(list(terms))
             wrong.append(not read.lies_at(aligner.map(read.sequence)[0]))
-    return np.array(rows) / _ONE, np.array(wrong, float), ctypes.c_int.in_dll(library, "rival_terms").value
+    return np.array(rows) / _ONE, np.array(wrong, float), library.rival_terms
 
 
 def _likeliest_weights(terms: Numbers, wrong: Numbers, rival_terms: int) -> Numbers:

@@ -12,9 +12,10 @@ from .engine import free_ends
 from .engine.letters import check_sequence
 from .engine.method import ENDS, Method
 from .engine.pairs import Pair, PairAligner, check_pairs
+from .engine.reads import ReadMapper
 from .engine.threads import check_threads, in_batches, in_order
 from .errors import InputError
-from .mapping import DEFAULT_XDROP, Mapper, Mapping, check_settings
+from .mapping import DEFAULT_XDROP, Mapping, check_settings
 from .scoring import DEFAULT_SCORING, Scoring, ScoringLike
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ class Aligner:
             )
             self._fleet = fleet.Fleet(at_port, ports or [None])
         elif self._reference is not None:
-            self._mapper = Mapper(self.model.sources, self._reference, self._scoring, xdrop)
+            self._mapper = ReadMapper(self.model.sources, self._reference, self._scoring, xdrop)
         else:
             _ = self._here  # Compiles now, so that a missing compiler shows here.
 
@@ -121,7 +122,7 @@ class Aligner:
         pairs = list(pairs)
         if self._fleet:
             check_pairs(pairs)
-            return in_order(lambda pair: self.align(*pair), pairs, len(self.boards))
+            return list(in_order(lambda pair: self.align(*pair), pairs, len(self.boards)))
         try:
             lengths = (len(target) + len(query) for target, query in pairs)
             return in_batches(self._align_from_start, pairs, lengths, threads)
@@ -149,7 +150,7 @@ class Aligner:
         reads = list(reads)
         if self._fleet:
             _check_reads(reads)
-            return in_order(self.map, reads, len(self.boards))
+            return list(in_order(self.map, reads, len(self.boards)))
         try:
             return in_batches(self._mapper.map_reads, reads, map(len, reads), threads)
         except (TypeError, ValueError):

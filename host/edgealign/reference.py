@@ -1,6 +1,5 @@
 """A reference and its index of seeds, laid out as core/map/ea_seeds.h describes."""
 
-import ctypes
 import hashlib
 from collections.abc import Iterable
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .engine import mapping_library
+from .engine.binding import ffi, without_a_model
 from .engine.letters import check_sequence
 from .errors import InputError
 
@@ -26,7 +25,7 @@ Words = NDArray[np.uint32]
 
 
 class Reference:
-    """Made from (name, sequence) pairs. `path` names their file in messages."""
+    """Sequences to map reads to, indexed. Made from (name, sequence) pairs. `path` names their file in messages."""
 
     def __init__(self, records: Iterable[tuple[str, str]], path: str | None = None) -> None:
         self.path = path
@@ -45,9 +44,7 @@ class Reference:
         size = len(letters)
         self.starts: Words = np.cumsum([0, *(length + 1 for length in self.lengths)]).astype(np.uint32)
         self.words: Words = np.zeros((size // 32 + 2, 3), np.uint32)
-        mapping_library.without_a_model().pack(
-            np.frombuffer(letters, np.uint8).ctypes.data, size, self.words.ctypes.data
-        )
+        without_a_model().pack_blocks(ffi().from_buffer(letters), size, False, 0, size, ffi().from_buffer(self.words))
         del letters
         self.seed_length = next(length for most, length in _SEED_LENGTHS.items() if size <= most)
         self.position_mask = (1 << size.bit_length()) - 1
@@ -56,11 +53,11 @@ class Reference:
         self.buckets, self.entries = self._index(self._seeds())
 
     def _seeds(self) -> NDArray[np.uint64]:
-        """Each is its hash and then its position."""
-        library, scratch, parts = mapping_library.without_a_model(), np.empty(32 * _WORDS_AT_ONCE, np.uint64), []
+        """Every seed, as its hash and then its position."""
+        words, scratch, parts = ffi().from_buffer(self.words), np.empty(32 * _WORDS_AT_ONCE, np.uint64), []
         for first in range(0, len(self.words) - 1, _WORDS_AT_ONCE):
             end = min(first + _WORDS_AT_ONCE, len(self.words) - 1)
-            count = library.list_seeds(self.words.ctypes.data, first, end, self.seed_length, scratch.ctypes.data)
+            count = without_a_model().list_seeds(words, first, end, self.seed_length, ffi().from_buffer(scratch))
             parts.append(scratch[:count].copy())
         return np.concatenate(parts)
 
@@ -83,7 +80,7 @@ class Reference:
 
     @property
     def arrays(self) -> dict[str, Words]:
-        """With `scalars`, the members of an ea_reference."""
+        """The arrays of an ea_reference, in its order. `scalars` are its other members."""
         return {"words": self.words, "starts": self.starts, "buckets": self.buckets, "entries": self.entries}
 
     @property
@@ -99,7 +96,13 @@ class Reference:
             whole.update(array.data)
         return int.from_bytes(whole.digest()[:8], "little")
 
-    def as_c(self) -> Any:
-        """A pointer that is good for as long as this object lives."""
-        addresses = {name: array.ctypes.data for name, array in self.arrays.items()}
-        return ctypes.byref(mapping_library.CReference(**addresses, **self.scalars))
+    @cached_property
+    def pointer(self) -> Any:
+        """The core's ea_reference, which is good for as long as this object lives."""
+        library, arrays = without_a_model(), map(ffi().from_buffer, self.arrays.values())
+        if not (opened := library.open_reference(*arrays, *self.scalars.values())):
+            raise MemoryError
+        return ffi().gc(opened, library.close_reference)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "pointer"}

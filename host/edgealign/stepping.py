@@ -1,23 +1,22 @@
 """Drives the core's walker from Python, many pairs in step, for a policy that works on batches."""
 
-import ctypes
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .alignment import Alignment
+from .engine import binding
 from .engine.families import DEFAULT_FAMILY, Family
 from .engine.method import Method
-from .engine.pairs import LIBRARY, Output, Pair, check_pairs, join_pairs, settings_bytes
+from .engine.pairs import Output, Pair, check_pairs, join_pairs
 from .scoring import DEFAULT_SCORING, Scoring
 
 # Each walk holds about 35 KB.
 _WALKS_AT_ONCE = 4096
-_FACTS = 6
-_ON_SOLVED = ctypes.CFUNCTYPE(None, ctypes.c_bool, ctypes.c_uint32, ctypes.c_uint32)
 
 
 @dataclass(frozen=True)
@@ -66,39 +65,43 @@ class Walks:
         self._library, self._family, self._first = _library(family), family, first
         self._letters, lengths = join_pairs(pairs)
         self._output = Output(len(pairs), len(self._letters))
-        self._walks = np.empty((len(pairs), ctypes.c_size_t.in_dll(self._library, "walk_bytes").value), np.uint8)
-        self._rows = np.empty((len(pairs), _FACTS + -(-family.input_bytes // 4)), np.uint32)
-        self._on_solved = on_solved and _ON_SOLVED(on_solved)
-        job = self._letters, lengths, len(pairs), settings_bytes(scoring, Method(skip, bridge, free_ends=free_ends))
-        memory = self._walks.ctypes.data, self._output.cigars, self._rows.ctypes.data
-        self._read(self._library.start_walks(*job, *memory, self._on_solved))
+        ffi = binding.ffi()
+        self._count, self._walks = (
+            len(pairs),
+            ffi.from_buffer(np.empty((len(pairs), self._library.walk_bytes()), np.uint8)),
+        )
+        self._facts = [name for name, _ in ffi.typeof("step").fields]
+        self._rows = np.empty((len(pairs), len(self._facts) + -(-family.input_bytes // 4)), np.uint32)
+        self._on_solved = ffi.callback("span_callback", on_solved) if on_solved else ffi.NULL
+        settings = binding.settings(scoring, without=Method(skip, bridge, free_ends=free_ends).without)
+        memory = self._walks, self._output.cigars, ffi.from_buffer(self._rows)
+        self._read(self._library.start_walks(self._letters, lengths, len(pairs), settings, *memory, self._on_solved))
 
     def move(self, moves: ArrayLike) -> None:
-        """One for each of `steps`."""
+        """Makes a move in each of the walks in `steps`."""
         waiting, moves = len(self.steps), np.ascontiguousarray(moves, np.int32)
         if moves.shape != (waiting,) or (moves.view(np.uint32) >= self._family.moves).any():
             raise ValueError(f"a policy must return {waiting} moves, each from 0 to {self._family.moves - 1}")
         self._read(
-            self._library.move_walks(self._walks.ctypes.data, self._rows.ctypes.data, waiting, moves.ctypes.data)
+            self._library.move_walks(self._walks, binding.ffi().from_buffer(self._rows), waiting, moves.tobytes())
         )
 
     def alignments(self) -> list[Alignment]:
-        """Once no walk waits."""
+        """The pairs' results, once no walk waits."""
         if len(self.steps):
             raise ValueError(f"{len(self.steps)} walks still wait for a move")
         return list(self._alignments)
 
     @functools.cached_property
     def _alignments(self) -> list[Alignment]:
-        count, output = len(self._walks), self._output
-        size = self._library.close_walks(self._walks.ctypes.data, count, output.results, output.cigars)
-        return output.alignments(count, size)
+        size = self._library.close_walks(self._walks, self._count, self._output.results, self._output.cigars)
+        return self._output.alignments(self._count, size)
 
     def _read(self, waiting: int) -> None:
-        pair, target_at, query_at, decisions, reverse, matched = self._rows[:waiting, :_FACTS].T.astype(np.intp)
-        packed = self._rows.view(np.uint8)[:waiting, 4 * _FACTS :][:, : self._family.input_bytes].copy()
-        places = pair + self._first, target_at, query_at, decisions
-        self.steps = Steps(self._family, packed, *places, reverse > 0, matched > 0)
+        facts = dict(zip(self._facts, self._rows[:waiting, : len(self._facts)].T.astype(np.intp), strict=True))
+        facts |= {"pair": facts["pair"] + self._first, "reverse": facts["reverse"] > 0, "matched": facts["matched"] > 0}
+        packed = self._rows.view(np.uint8)[:waiting, 4 * len(self._facts) :][:, : self._family.input_bytes].copy()
+        self.steps = Steps(self._family, packed, **facts)
 
 
 def walk(
@@ -122,10 +125,8 @@ def walk(
     return alignments
 
 
-def shape_only_model(family: Family) -> dict[str, str]:
-    return {"ea_model.h": "".join(f"#define {name} {value}\n" for name, value in family.defines.items())}
-
-
 @functools.cache
-def _library(family: Family) -> ctypes.CDLL:
-    return LIBRARY.load(shape_only_model(family))
+def _library(family: Family) -> Any:
+    """The walker for a family's observations, without a model."""
+    header = "".join(f"#define {name} {value}\n" for name, value in family.defines.items())
+    return binding.load({"ea_model.h": header}, "pairs.c")

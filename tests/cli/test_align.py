@@ -9,9 +9,8 @@ from pairs import KNOWN_ALIGNMENTS, mutate, random_bases, rescore
 from xopen import xopen
 
 from edgealign import Aligner, Scoring
-from edgealign.cli.streaming import map_in_order
 from edgealign.engine.letters import reverse_complement
-from edgealign.engine.threads import batches
+from edgealign.engine.threads import batches, in_order
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -60,7 +59,7 @@ def test_threads_keep_the_order_over_many_batches(align):
 @pytest.mark.parametrize("threads", [1, 4])
 def test_input_is_read_only_a_little_ahead(threads):
     items = iter(range(10_000))
-    results = map_in_order(sum, batches(items, lambda _: 1, 10), threads)
+    results = in_order(sum, batches(items, lambda _: 1, 10), threads, streaming=True)
     assert next(results) == 45
     assert next(items) <= 10 * (2 * threads + 1)
 

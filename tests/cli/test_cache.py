@@ -16,7 +16,7 @@ from edgealign_codegen.toolchain.cache import cached_folder
 # Says when it has begun to fill, and goes on once its standard input closes.
 FILLER = """
 import sys
-from edgealign_codegen.cache import cached_folder
+from edgealign_codegen.toolchain.cache import cached_folder
 
 def fill(folder):
     (folder / "result").write_text("half")

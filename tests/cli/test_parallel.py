@@ -13,6 +13,7 @@ import pytest
 from pairs import mutate, random_bases
 
 from edgealign import Aligner
+from edgealign.engine.binding import ffi
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GENOME = random_bases(random.Random(1), 100_000)
@@ -55,7 +56,19 @@ def test_the_c_runs_without_the_gil(job):
         "map": (aligner._mapper, "_map_reads", lambda: aligner.map(read)),
     }[job]
     real = getattr(owner, name)
-    keeping_the_gil = ctypes.cast(real, ctypes.PYFUNCTYPE(real.restype, *real.argtypes))
+
+    def keeping_the_gil(*arguments):
+        def word(value):
+            is_pointer = isinstance(value, ffi().CData)
+            return (
+                value
+                if isinstance(value, bytes)
+                else ctypes.c_ssize_t(int(ffi().cast("intptr_t", value)) if is_pointer else value)
+            )
+
+        returned = {"align": ctypes.c_ssize_t, "map": ctypes.c_int}[job]
+        return ctypes.PYFUNCTYPE(returned)(word(real).value)(*map(word, arguments))
+
     assert is_seen_inside(real, lambda watched: setattr(owner, name, watched), work)
     assert not is_seen_inside(keeping_the_gil, lambda watched: setattr(owner, name, watched), work)
 

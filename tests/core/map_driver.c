@@ -2,7 +2,7 @@
 #define _POSIX_C_SOURCE 200809L
 #include <stdio.h>
 
-#include "mapping.inc"
+#include "reads.inc"
 
 static int wild_move(void *state, const uint32_t *dotplot)
 {
@@ -48,13 +48,13 @@ int main(void)
         room(&all, &all.words, 1);
         ea_map(mapper, &(ea_map_job){&reference, {ea_text_read, &text, length}, {keep_words, &all}, s, xdrop,
                                      policy == 'w' ? wild_move : ea_ask_model, policy == 'w' ? (void *)&state : &arena});
-        if (report(&all, &reference, &s, read, letters, length, (uint32_t *)all.words.start, all.words.size / 4))
+        if (report(&all, &reference, &(settings){s.match, s.mismatch, s.gap_open, s.gap_extend, 0, 0}, read, letters, length, (uint32_t *)all.words.start, all.words.size / 4))
             return 3;
 
         const char *cigar = all.cigars.start;
         for (size_t at = 0; at < all.results.size; at += sizeof(int64_t)) {
             printf("%lld ", (long long)*(int64_t *)(all.results.start + at));
-            if ((at + sizeof(int64_t)) % sizeof(result) == 0)
+            if ((at + sizeof(int64_t)) % sizeof(read_result) == 0)
                 do
                     putchar(*cigar);
                 while (*cigar++ != '\n');

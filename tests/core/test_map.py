@@ -10,10 +10,10 @@ from core.test_properties import SANITIZED, SCORINGS, WARNINGS, stretch
 from pairs import DEFAULT, mutate, random_bases, rescore
 
 from edgealign import Scoring, models
-from edgealign.engine import mapping_library
+from edgealign.engine import binding
 from edgealign.engine.letters import reverse_complement
+from edgealign.engine.reads import ReadMapper, from_words
 from edgealign.errors import BoardError, InputError
-from edgealign.mapping import Mapper, from_words
 from edgealign.reference import Reference
 from edgealign_codegen.toolchain.compiler import build_program
 
@@ -24,7 +24,7 @@ def mapped(reads, *records, xdrop=400, scoring=DEFAULT):
     """Having checked every CIGAR against the bases."""
     records = records or [GENOME]
     reference = Reference((f"record{number}", bases) for number, bases in enumerate(records))
-    results = Mapper(models.load("default").sources, reference, scoring, xdrop).map_reads(reads)
+    results = ReadMapper(models.load("default").sources, reference, scoring, xdrop).map_reads(reads)
     for read, mappings in zip(reads, results, strict=True):
         for each in mappings:
             check(records[each.target_index], read, *each[2:6], each.strand == "-", each.cigar, each.score, scoring)
@@ -191,9 +191,9 @@ def test_any_read_policy_and_scoring_give_valid_mappings(count):
     numbers = [n for array in reference.arrays.values() for n in (array.size, *array.ravel().tolist())]
     lines = [" ".join(map(str, [*numbers, *reference.scalars.values()]))]
     lines += [f"{policy},{scoring},{xdrop} {read}" for policy, scoring, xdrop, read in cases]
-    sources = mapping_library.LIBRARY.sources(models.load("default").sources)
+    sources = binding.sources(models.load("default").sources, "reads.c")
     sources |= {
-        "mapping.inc": sources.pop("mapping.c"),
+        "reads.inc": sources.pop("reads.c"),
         "driver.c": Path(__file__).with_name("map_driver.c").read_text(),
     }
     program = build_program(sources, [*SANITIZED, *WARNINGS])

@@ -11,7 +11,7 @@ from core.test_map import GENOME, mapped, unlike
 from pairs import DEFAULT, mutate, random_bases
 
 from edgealign.engine.letters import reverse_complement
-from edgealign.mapping import from_words
+from edgealign.engine.reads import from_words
 from edgealign.reference import Reference
 
 

@@ -10,7 +10,7 @@ from core.test_properties import WARNINGS, hard_cases
 from pairs import DEFAULT, mutate
 
 from edgealign import Aligner, models
-from edgealign.engine import mapping_library
+from edgealign.engine import binding
 from edgealign.engine.letters import reverse_complement
 from edgealign.resources import aligner_sources
 from edgealign_codegen.toolchain.compiler import build_program
@@ -83,6 +83,6 @@ def test_mappings_are_the_same(processor):
     reference = aligner.reference
     numbers = [n for array in reference.arrays.values() for n in (array.size, *array.flat)]
     lines = [" ".join(map(str, [*numbers, *reference.scalars.values()])), *(f"m,{DEFAULT},400 {r}" for r in reads)]
-    sources = mapping_library.LIBRARY.sources(aligner.model.sources)
-    sources["mapping.inc"] = sources.pop("mapping.c")
+    sources = binding.sources(aligner.model.sources, "reads.c")
+    sources["reads.inc"] = sources.pop("reads.c")
     assert run_on(processor, sources, "map_driver.c", lines) == [" ".join(map(str, row)) for row in here]

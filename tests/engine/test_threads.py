@@ -31,7 +31,7 @@ def test_a_small_job_is_cut_up_only_for_threads():
 def meet(threads):
     """Ends only if that many threads work at once."""
     barrier = threading.Barrier(threads, timeout=60)
-    assert in_order(lambda item: barrier.wait() * 0 + item, range(threads), threads) == list(range(threads))
+    assert list(in_order(lambda item: barrier.wait() * 0 + item, range(threads), threads)) == list(range(threads))
 
 
 def test_threads_work_together_in_a_forked_child_too():
@@ -52,4 +52,4 @@ def test_a_failure_in_any_thread_is_raised(in_the_caller):
             raise KeyError
 
     with pytest.raises(KeyError):
-        in_order(work, range(2), 2)
+        list(in_order(work, range(2), 2))

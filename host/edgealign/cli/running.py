@@ -12,11 +12,12 @@ import click
 
 from .. import models
 from ..aligner import Aligner
+from ..engine.threads import in_order
 from ..errors import InputError
 from ..formats import FORMATS, Hit, Record, open_output, writer
 from ..scoring import Scoring
 from . import options
-from .streaming import map_in_order, rare_collections, with_progress
+from .streaming import rare_collections, with_progress
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _Item = TypeVar("_Item")
@@ -114,7 +115,7 @@ class Run:
         """Writes the hits of each batch in order, and shows them to `tally`."""
         threads = max(len(self.ports), 1) if self.board else self.threads
         is_sam = re.search(r"\.sam(\.(gz|bz2|xz|zst))?$", self.output.lower())
-        done = map_in_order(lambda batch: (len(batch), work(batch)), batches, threads)
+        done = in_order(lambda batch: (len(batch), work(batch)), batches, threads, streaming=True)
         with (
             writer(self.format_name or ("sam" if is_sam else "paf"), stream, targets, say) as write,
             rare_collections(),

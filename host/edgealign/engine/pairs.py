@@ -1,17 +1,16 @@
 """Carries pairs to the core on this processor, and results back."""
 
-import ctypes
 import mmap
 import threading
 from array import array
 from collections.abc import Collection, Mapping, Sequence, Set
-from dataclasses import astuple
+from functools import cached_property
 from itertools import chain
 
 from ..alignment import Alignment
 from ..errors import InputError
 from ..scoring import Scoring
-from .host_library import ADDRESS, SIZE, HostLibrary
+from . import binding
 from .letters import MAX_LENGTH, check_sequence
 from .method import Method
 from .threads import BATCH_ITEMS, BATCH_LETTERS
@@ -21,34 +20,7 @@ Pair = tuple[str, str]
 # These can hold two strings without being a target and then a query.
 _NOT_PAIRS = (str, Set, Mapping)
 
-_RESULT = {
-    "score": "pair->walker.totals.score",
-    "reverse": "pair->query.reverse",
-    "matches": "pair->walker.totals.matches",
-    "edits": "pair->walker.totals.edits",
-    "bridged": "pair->walker.totals.bridged",
-    "decisions": "pair->walker.totals.decisions",
-    "target_end": "pair->target.length",
-    "query_end": "pair->query.length",
-}
-_SIGNATURES = {
-    "align_pairs": (ADDRESS, ADDRESS, SIZE, ADDRESS, ADDRESS, ADDRESS),
-    "start_walks": (ADDRESS, ADDRESS, SIZE, ADDRESS, ADDRESS, ADDRESS, ADDRESS, ADDRESS),
-    "move_walks": (ADDRESS, ADDRESS, SIZE, ADDRESS),
-    "close_walks": (ADDRESS, SIZE, ADDRESS, ADDRESS),
-}
-LIBRARY = HostLibrary("binding.c.in", _RESULT, _SIGNATURES)
-_RESULT_LAYOUT = LIBRARY.result_layout
-
 _BAD_LETTER = "a sequence holds a letter that is not a nucleotide."
-
-
-def scoring_bytes(scoring: Scoring) -> bytes:
-    return bytes(astuple(scoring))
-
-
-def settings_bytes(scoring: Scoring, method: Method) -> bytes:
-    return scoring_bytes(scoring) + bytes([method.without])
 
 
 def join_pairs(pairs: Sequence[Pair]) -> tuple[bytes, bytes]:
@@ -75,14 +47,15 @@ class Output:
     """Room for the results of up to `pairs` pairs of `letters` letters in all. Only what is written takes memory."""
 
     def __init__(self, pairs: int, letters: int) -> None:
-        self._cigars_at = pairs * _RESULT_LAYOUT.size
-        self.memory = mmap.mmap(-1, self._cigars_at + 2 * letters + pairs + 1, mmap.MAP_PRIVATE)
-        self.results = ctypes.byref(ctypes.c_char.from_buffer(self.memory))
-        self.cigars = ctypes.byref(ctypes.c_char.from_buffer(self.memory, self._cigars_at))
+        self.layout = binding.row_layout("pair_result")
+        self._cigars_at = pairs * self.layout.size
+        self.memory = mmap.mmap(-1, self._cigars_at + 2 * letters + pairs + 1, access=mmap.ACCESS_COPY)
+        self.results = binding.ffi().from_buffer(self.memory)
+        self.cigars = self.results + self._cigars_at
 
     def alignments(self, count: int, cigar_bytes: int) -> list[Alignment]:
         cigars = self.memory[self._cigars_at : self._cigars_at + cigar_bytes].decode().split("\n")
-        results = _RESULT_LAYOUT.iter_unpack(self.memory[: count * _RESULT_LAYOUT.size])
+        results = self.layout.iter_unpack(self.memory[: count * self.layout.size])
         make = tuple.__new__
         return [
             make(Alignment, (cigar, score, "+-"[reverse], matches, edits, bridged, decisions, 0, target, 0, query))
@@ -93,20 +66,21 @@ class Output:
 
 
 class _ThreadMemory(threading.local):
-    def __init__(self) -> None:
-        self.output = Output(BATCH_ITEMS, BATCH_LETTERS)
+    @cached_property
+    def output(self) -> Output:
+        return Output(BATCH_ITEMS, BATCH_LETTERS)
 
 
 _memory = _ThreadMemory()
 
 
 class PairAligner:
-    """Aligns on this machine. Threads may share one. Bad input raises a TypeError or a ValueError, with no cause."""
+    """Aligns pairs on this processor. Threads may share one. Bad input raises a bare TypeError or ValueError."""
 
     def __init__(self, model_sources: Mapping[str, str], scoring: Scoring, method: Method) -> None:
-        library = LIBRARY.load(model_sources)
+        self._library = library = binding.load(model_sources, "pairs.c")
         self._align_pairs, self._align_pair = library.align_pairs, library.align_pair
-        self._settings = settings_bytes(scoring, method)
+        self._settings = binding.settings(scoring, without=method.without)
 
     def batch(self, pairs: Sequence[Pair]) -> list[Alignment]:
         letters, lengths = join_pairs(pairs)
@@ -117,15 +91,15 @@ class PairAligner:
         return output.alignments(len(pairs), size)
 
     def one(self, target: str, query: str) -> Alignment:
-        """A batch of one would take longer in Python than a short pair takes in C."""
+        """Aligns one pair. As a batch of one, a short pair would take longer in Python than in C."""
         if len(target) + len(query) > BATCH_LETTERS:
             return self.batch([(target, query)])[0]
         letters, output = "".join((target, query)).encode("ascii"), _memory.output
         size = self._align_pair(letters, len(target), len(query), self._settings, output.results)
         if size < 0:
             raise ValueError(_BAD_LETTER)
-        score, reverse, matches, edits, bridged, decisions, end, query_end = _RESULT_LAYOUT.unpack_from(output.memory)
-        cigar, strand = output.memory[_RESULT_LAYOUT.size : size].decode(), "+-"[reverse]
+        score, reverse, matches, edits, bridged, decisions, end, query_end = output.layout.unpack_from(output.memory)
+        cigar, strand = output.memory[output.layout.size : size].decode(), "+-"[reverse]
         return tuple.__new__(
             Alignment, (cigar, score, strand, matches, edits, bridged, decisions, 0, end, 0, query_end)
         )

@@ -4,7 +4,7 @@ import functools
 import os
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import accumulate, chain
 from numbers import Integral
 from typing import TYPE_CHECKING, TypeVar
@@ -21,7 +21,6 @@ _Result = TypeVar("_Result")
 BATCH_LETTERS, BATCH_ITEMS = 1 << 18, 1024
 # Fewer would not pay for handing them over.
 _LEAST_LETTERS = 1 << 14
-_MOST_THREADS = 1024
 
 
 def check_threads(threads: int) -> None:
@@ -30,7 +29,7 @@ def check_threads(threads: int) -> None:
 
 
 def batches(items: Iterable[_Item], weigh: Callable[[_Item], int], weight: int) -> Iterator[list[_Item]]:
-    """Each batch ends with the item that brings it to `weight`."""
+    """Cuts a stream into lists. Each ends with the item that brings it to `weight`."""
     batch, total = [], 0
     for item in items:
         batch.append(item)
@@ -42,46 +41,45 @@ def batches(items: Iterable[_Item], weigh: Callable[[_Item], int], weight: int) 
         yield batch
 
 
-def in_order(work: Callable[[_Item], _Result], items: Sequence[_Item], threads: int) -> list[_Result]:
-    """The caller's thread is one of them, since waking a thread takes as long as aligning several kilobases."""
-    if (threads := min(int(threads), len(items))) <= 1:
-        return list(map(work, items))
-    from concurrent.futures import wait
+def in_order(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int, streaming: bool = False
+) -> Generator[_Result, None, None]:
+    """The results of `work` on each item, in order, from several threads.
 
-    results, turns = dict[int, _Result](), iter(range(len(items)))
+    The caller's thread is one of them, since waking a thread takes as long as aligning several kilobases. If
+    `streaming`, it reads and writes instead, and reads only a little ahead.
+    """
+    if threads == 1:
+        yield from map(work, items)
+        return
+    from concurrent.futures import Future, wait
 
-    def take_turns() -> None:
-        try:
-            for turn in turns:
-                results[turn] = work(items[turn])
-        finally:
-            deque(turns, maxlen=0)  # After a failure or Ctrl-C, the others stop too.
-
-    others = [_pool().submit(take_turns) for _ in range(threads - 1)]
+    pool, pending = _pool(int(threads) - (not streaming), os.getpid()), deque[tuple[_Item, Future[_Result]]]()
     try:
-        take_turns()
+        for item in items:
+            pending.append((item, pool.submit(work, item)))
+            if streaming and len(pending) > 2 * threads:
+                yield pending.popleft()[1].result()
+        own = {} if streaming else {future: work(item) for item, future in pending if future.cancel()}
+        while pending:
+            future = pending.popleft()[1]
+            yield own[future] if future in own else future.result()
     finally:
-        wait(others)
-    for other in others:
-        other.result()
-    return [results[turn] for turn in range(len(items))]
+        wait([future for _, future in pending if not future.cancel()])
 
 
 @functools.cache
-def _pool() -> "Executor":
-    """It starts a thread only when none is idle."""
+def _pool(workers: int, _process: int) -> "Executor":
+    """Threads that are kept between calls. A forked process inherits none, so each process has its own."""
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(_MOST_THREADS, "edgealign")
-
-
-os.register_at_fork(after_in_child=_pool.cache_clear)
+    return ThreadPoolExecutor(workers, "edgealign")
 
 
 def in_batches(
     work: Callable[[list[_Item]], list[_Result]], items: list[_Item], lengths: Iterable[int], threads: int
 ) -> list[_Result]:
-    """Towards the end the batches shrink, so that the threads finish together."""
+    """Runs `work` on batches of the items. Towards the end they shrink, so that the threads finish together."""
     before, parts, start = [0, *accumulate(lengths)], [], 0
     while start < len(items):
         share = (before[-1] - before[start]) // (4 * int(threads) - 3)
@@ -90,4 +88,4 @@ def in_batches(
         end = min(max(fitting, start + 1), start + BATCH_ITEMS)
         parts.append(items[start:end])
         start = end
-    return list(chain.from_iterable(in_order(work, parts, threads)))
+    return list(chain.from_iterable(in_order(work, parts, min(threads, len(parts) or 1))))

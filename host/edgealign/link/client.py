@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from edgealign.alignment import Alignment
 from edgealign.engine.letters import check_sequence, cigar
 from edgealign.engine.method import DEFAULT_METHOD, Method
+from edgealign.engine.reads import from_words
 from edgealign.errors import BoardError, InputError
 from edgealign.link import messages
 from edgealign.link.call import Call, Stop
@@ -18,7 +19,7 @@ from edgealign.link.channel import Channel
 from edgealign.link.frames import Message
 from edgealign.link.job import Job
 from edgealign.link.messages import Greeting, Kind, MalformedError, Totals
-from edgealign.mapping import DEFAULT_XDROP, Mapping, check_settings, from_words
+from edgealign.mapping import DEFAULT_XDROP, Mapping, check_settings
 from edgealign.models import AnyModel
 from edgealign.scoring import DEFAULT_SCORING, Scoring, ScoringLike
 
