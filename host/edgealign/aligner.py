@@ -98,7 +98,7 @@ class Aligner:
 
     @property
     def boards(self) -> list["Board"]:
-        """Those that answered when the aligner was made."""
+        """The boards that answered when the aligner was made."""
         return self._fleet.boards if self._fleet else []
 
     @property
@@ -169,7 +169,7 @@ class Aligner:
         self.close()
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
-        """For process pools. Each process finds the compiled model in the cache."""
+        """Pickles the settings, for process pools. Each process finds the compiled model in the cache."""
         if self._fleet:
             raise TypeError("an Aligner on a board holds its port, and cannot be pickled. Share it between threads.")
         again = partial(type(self), reference=self._reference, xdrop=self._xdrop)
@@ -178,7 +178,7 @@ class Aligner:
 
     @cached_property
     def _here(self) -> PairAligner:
-        """Not built for an aligner that only maps."""
+        """The aligner of pairs on this processor. It is not built for an aligner that only maps."""
         return PairAligner(self.model.sources, self._scoring, self._method)
 
     def _align_from_start(self, pairs: list[Pair]) -> list[Alignment]:

@@ -33,5 +33,5 @@ class Alignment(NamedTuple):
 
     @property
     def actions(self) -> str:
-        """One letter a column: F (forward), I or D."""
+        """The alignment as one letter a column: F (forward), I or D."""
         return "".join(_ACTION[operation] * length for length, operation in self.runs)

@@ -11,7 +11,7 @@ _RANGES = {"match": (0, 40), "mismatch": (1, 40), "gap_open": (0, 200), "gap_ext
 
 @dataclass(frozen=True)
 class Scoring:
-    """A match earns `match`, a mismatch costs `mismatch`, and a gap of k bases costs `gap_open + k * gap_extend`."""
+    """Affine scores: a match earns `match`, a mismatch costs `mismatch`, and a gap of k `gap_open + k * gap_extend`."""
 
     match: int = 2
     mismatch: int = 3
@@ -33,7 +33,7 @@ class Scoring:
 
     @classmethod
     def of(cls, value: "ScoringLike") -> "Scoring":
-        """From "M,X,O,E" or four numbers."""
+        """The scoring that "M,X,O,E" or four numbers stand for."""
         if isinstance(value, Scoring):
             return value
         try:

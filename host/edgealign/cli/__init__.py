@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
 
 _BUILT_IN = ("align", "map", "plot", "label", "generate", "verify", "build", "bitstream", "flash", "doctor")
+# Windows has neither SIGHUP nor SIGPIPE.
+_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
+_SIGPIPE = 13
 
 
 def _plug_ins() -> "EntryPoints":
@@ -39,14 +42,14 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         # nohup ignores SIGHUP, and that must stand.
-        stops = [stop for stop in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(stop) != signal.SIG_IGN]
+        stops = [stop for stop in _STOPS if signal.getsignal(stop) != signal.SIG_IGN]
         handlers = {stop: signal.signal(stop, _exit_as_if_killed) for stop in stops}
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
             _exit_as_if_killed(signal.SIGINT)
         except BrokenPipeError:
-            _exit_as_if_killed(signal.SIGPIPE)
+            _exit_as_if_killed(_SIGPIPE)
         except EdgeAlignError as error:
             raise click.ClickException(str(error)) from error
         except MemoryError as error:

@@ -14,7 +14,7 @@ _Ranks = NDArray[np.int64]
 
 
 def longest_common_substring(target: str, query: str) -> tuple[int, int, int]:
-    """Its start in each and its length; of several, the first in the query. Takes n log n for each bit of that length.
+    """Finds the longest substring of both, in n log n for each bit of its length: its start in each, and that length.
 
     Equal substrings get equal ranks, and two ranks that cover a longer substring give its rank.
     """
@@ -37,7 +37,7 @@ def longest_common_substring(target: str, query: str) -> tuple[int, int, int]:
 
 
 def _extended(ranks: _Ranks, step: int) -> _Ranks:
-    """Of substrings that are `step` longer. Those that run off the end hold the last N, so stay unique."""
+    """The ranks of substrings that are `step` longer. Those that run off the end hold the last N, so stay unique."""
     following = np.pad(ranks, (0, step))[step:]
     return np.unique(ranks * (ranks.max() + 1) + following, return_inverse=True)[1]
 
@@ -50,7 +50,7 @@ def _shared(ranks: _Ranks, split: int) -> NDArray[np.bool_]:
 
 
 def halves(pair: Pair) -> tuple[int, Pair, Pair]:
-    """The substring's length, the bases before it read backwards, and those after it."""
+    """Cuts a pair at that substring: its length, the bases before it read backwards, and those after it."""
     target, query = pair
     target_at, query_at, length = longest_common_substring(target, query)
     before = target[:target_at][::-1], query[:query_at][::-1]

@@ -15,7 +15,7 @@ _NO_ALIGNMENT = Alignment("", 0, "+", 0, 0, 0, 0, 0, 0, 0, 0)
 
 
 class Hit(NamedTuple):
-    """Spans count from 0 and leave out their end. The query's is on the strand that its file holds, as in PAF."""
+    """An alignment with its two records. Spans are as in PAF: from 0, without the end, on the query as given."""
 
     target: Record
     query: Record

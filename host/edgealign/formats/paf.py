@@ -35,7 +35,7 @@ class PafRecord(NamedTuple):
 
 
 def read_paf(path: PathName) -> Iterator[PafRecord]:
-    """Plain or compressed; "-" is standard input. Lines for unmapped reads are left out."""
+    """Reads a PAF file, plain or compressed; "-" is standard input. Lines for unmapped reads are left out."""
     label = label_of(path)
     for number, line in enumerate(_lines(path, label), 1):
         fields = line.strip().split("\t")

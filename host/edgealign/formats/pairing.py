@@ -10,7 +10,7 @@ Pair = tuple[Record, Record]
 
 
 class PairedFiles:
-    """Record i with record i; a single target with every query; or one file of target, query, target, query..."""
+    """The pairs in two files: record i with record i, or one target with every query. One file holds both in turn."""
 
     def __init__(self, target: PathName, query: PathName | None = None) -> None:
         if target == query == "-":

@@ -63,7 +63,7 @@ class SequenceFile:
         return self._records
 
     def batches(self, letters: int, per_record: int = 1) -> Iterator[list[Record]]:
-        """In place of iterating: quicker for short records. Each counts for its bases and `per_record` more."""
+        """The records in lists, which is quicker for short ones. Each counts for its bases and `per_record` more."""
         entries, total = [], 0
         for entry in self._entries():
             self.count += 1
@@ -185,7 +185,7 @@ def _first_hint(hints: tuple[tuple[str, str], ...], text: str) -> str | None:
 
 
 class _Metered(io.BufferedIOBase):
-    """Reports the size of every read."""
+    """A stream that reports the size of every read."""
 
     name = ""
     closed = False  # Looked up for every line, so not a property.

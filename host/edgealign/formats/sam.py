@@ -31,7 +31,7 @@ _AMBIGUITY_CODES = "RYSWKMBDHV"
 def sam_writer(
     stream: BinaryIO, targets: Sequence[Record] | None, warn: Callable[[str], None]
 ) -> Iterator[Callable[[Sequence[Hit]], object]]:
-    """The header comes first and lists every target, so unless `targets` has them all, records wait on disk."""
+    """Gives a function that writes hits as SAM. The header lists every target, so without `targets` records wait."""
     encoder = _Encoder(targets or ())
     if targets is not None:
         stream.write(encoder.header())
@@ -77,11 +77,11 @@ class _Encoder:
         return "".join(["@HD\tVN:1.6\tSO:unsorted\n", *self._header_lines.values(), program]).encode()
 
     def records(self, hits: Sequence[Hit]) -> bytes:
-        """A read's hits must come together, the primary one first."""
+        """The hits as SAM lines. A read's hits must come together, the primary one first."""
         return "".join(map(self._record, hits, self._other_parts(hits))).encode()
 
     def _declare(self, target: Record) -> tuple[str, bool]:
-        """Its name in the header, and whether it has ambiguity codes. One name and one sequence make one target."""
+        """Adds a target to the header. Returns its name there, and whether it has ambiguity codes."""
         sequence = target.sequence.encode().upper()
         checksum = hashlib.md5(sequence, usedforsecurity=False).hexdigest()
         if (name := self._names.get((target.name, checksum))) is None:
@@ -132,7 +132,7 @@ class _Encoder:
         return tags
 
     def _part(self, hit: Hit) -> str:
-        """Every part lists the others, so its CIGAR is cut down to one that covers the same bases."""
+        """A hit's entry in SA. Every part lists the others, so its CIGAR is cut down to cover the same bases."""
         (name, ambiguous), (before, after) = self._declared(hit.target), hit.clips
         target_span, span = hit.target_end - hit.target_start, hit.query_end - hit.query_start
         both = min(target_span, span)
@@ -157,12 +157,12 @@ def _runs(*runs: tuple[int, str]) -> str:
 
 
 def _as_dna(sequence: str) -> str:
-    """BAM has no code for U, and samtools would store it as N."""
+    """The sequence with T for U, for which BAM has no code."""
     return sequence.upper().replace("U", "T")
 
 
 def _equal_ambiguity_codes(hit: Hit) -> int:
-    """Columns such as R against R. The aligner calls them mismatches, but samtools leaves them out of NM."""
+    """Counts columns such as R against R. The aligner calls them mismatches, but samtools leaves them out of NM."""
     sequence = hit.aligned_query.upper()
     if not any(code in sequence for code in _AMBIGUITY_CODES):
         return 0

@@ -22,7 +22,7 @@ def label_of(path: str | os.PathLike[str]) -> str:
 
 
 def open_raw(path: str | os.PathLike[str]) -> io.BufferedReader:
-    """A file, a pipe or standard input ("-"). A bare descriptor has no name, so nothing can go by its suffix."""
+    """Opens a file, a pipe or standard input ("-") as a bare descriptor, so that nothing can go by its suffix."""
     descriptor = os.dup(0) if path == "-" else os.open(path, os.O_RDONLY)
     try:
         return os.fdopen(descriptor, "rb")
@@ -32,7 +32,7 @@ def open_raw(path: str | os.PathLike[str]) -> io.BufferedReader:
 
 
 def unpacked(raw: io.BufferedReader) -> BinaryIO:
-    """Goes by the content, not the name: browsers unpack a .gz and keep its name."""
+    """Decompresses a stream by its content, not its name: browsers unpack a .gz and keep its name."""
     from xopen import xopen
 
     start = raw.peek(8)

@@ -34,7 +34,7 @@ def label(name: str) -> str:
 
 
 def save(figure: Figure, stream: BinaryIO, kind: str) -> None:
-    """The same picture gives the same bytes."""
+    """Writes a figure, so that the same picture gives the same bytes."""
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     with matplotlib.rc_context({"svg.hashsalt": "edgealign"}):
         figure.savefig(stream, format=kind, metadata=undated)

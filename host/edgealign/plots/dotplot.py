@@ -41,7 +41,7 @@ class _Axis:
 
 
 def draw_dotplot(records: Sequence[PafRecord]) -> Figure:
-    """Targets run longest first. Queries follow their longest alignments, so that collinear ones make a diagonal."""
+    """Draws alignments. Targets run longest first, and queries follow their longest alignments, to make a diagonal."""
     by_size = sorted(records, key=lambda record: (-record.target_length, record.target))
     across = _Axis("target", "targets", [(each.target, each.target_length, each.where) for each in by_size])
     longest = {record.query: record for record in sorted(records, key=lambda record: record.matches)}

@@ -12,7 +12,7 @@ _WALKED, _BRIDGED, _DECISION = "#1f5fa8", "#f08a24", "0.25"
 
 
 def draw_path(trace: Trace, target_name: str, query_name: str) -> Figure:
-    """The path is drawn as its offset from the main diagonal, on which gaps of a few bases would not show."""
+    """Draws a walk as its offset from the main diagonal, on which gaps of a few bases would not show."""
     alignment = trace.alignment
     profile = Profile.of_cigar(alignment.cigar, alignment.matches)
     figure, above, below = panels()

@@ -24,7 +24,7 @@ class Profile(NamedTuple):
 
     @classmethod
     def of_cigar(cls, cigar: str, matches: int) -> "Profile":
-        """A point after each run. `M` does not say where its mismatches are, so they are spread evenly."""
+        """A profile with a point after each run. `M` does not say where its mismatches are, so they are spread out."""
         runs = _RUN.findall(cigar)
         lengths = np.array([0, *(int(length) for length, _ in runs)], float)
         operations = np.array(["=", *(operation for _, operation in runs)])
@@ -48,7 +48,7 @@ class Profile(NamedTuple):
         return profile
 
     def in_windows(self, columns: float, most: int = 2000) -> "Profile":
-        """Points evenly spaced, about `columns` apart."""
+        """The same profile with points evenly spaced, about `columns` apart."""
         at = np.linspace(0, self.columns[-1], min(max(round(self.columns[-1] / columns), 1), most) + 1)
         return Profile(*(np.interp(at, self.columns, values) for values in self))
 

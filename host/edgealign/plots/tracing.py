@@ -18,7 +18,7 @@ class Decision(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """Positions in the query are on the strand that was aligned."""
+    """A pair's alignment and how it came about. Positions in the query are on the strand that was aligned."""
 
     alignment: Alignment
     decisions: list[Decision]

@@ -37,7 +37,7 @@ def verify(
     on_pair: Callable[[], object] = lambda: None,
     method: Method = DEFAULT_METHOD,
 ) -> Report:
-    """Holds `board` to the model that it was connected with. `on_pair` is called as the board finishes each pair."""
+    """Aligns pairs on `board` and checks them against its model. `on_pair` is called as the board finishes each."""
     expectation = Expectation(_aligner_of(board), method)
     report = _empty_report(board, expectation, min_agreement)
     for batch in batches(pairs, _weight, _BATCH_BASES):
@@ -64,7 +64,7 @@ def verify_mapping(
     min_agreement: float = MIN_AGREEMENT,
     on_read: Callable[[], object] = lambda: None,
 ) -> Report:
-    """Holds `board` to the model and the reference that it was connected with."""
+    """Maps reads on `board`, and checks them against the model and the reference that it was connected with."""
     if board.reference is None:
         raise InputError("mapping needs the reference that the board holds. Connect with reference=.")
     expectation = Expectation(_aligner_of(board))
@@ -126,7 +126,7 @@ def _compare(
     again: Callable[[Chooser], _Result],
     describe: Callable[[_Result, _Result], str],
 ) -> None:
-    """`results` are the expected one and the board's, and `same_route` is whether all on the way to them was equal."""
+    """Adds one result to `report`: `results` are the expected and the board's, `same_route` whether steps agreed."""
     expected, given = results
     report.pairs += 1
     report.bases += len(query.sequence)

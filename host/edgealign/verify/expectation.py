@@ -35,7 +35,7 @@ class Rule(StrEnum):
 
 
 class Outputs(NamedTuple):
-    """One row for each state."""
+    """The network's outputs for a batch of observations, a row for each."""
 
     keras: NDArray[np.float32]
     expected: NDArray[Any]
@@ -75,6 +75,8 @@ class Agreement:
 
 
 class Expectation:
+    """The results that a board should give for an aligner's model, and how far Keras agrees with them."""
+
     def __init__(self, model: Model, method: Method = DEFAULT_METHOD) -> None:
         self.model, self.family, self.method = model, model.family, method
         self.rule = Rule.of(model)
@@ -98,7 +100,7 @@ class Expectation:
         return stepping.walk(pairs, policy, scoring, self.family, method.skip, method.bridge, method.free_ends)
 
     def walk(self, pairs: Sequence[tuple[str, str]], scoring: Scoring) -> list[Walk]:
-        """Digests mean nothing under Rule.FLOAT."""
+        """The expected alignment and digest of each pair. Digests mean nothing under Rule.FLOAT."""
         # A walk that starts again, on either strand, starts a new digest.
         digests = np.zeros((len(pairs), 2), np.uint32)
 

@@ -12,7 +12,7 @@ from edgealign_codegen.ir import Array
 
 @dataclass
 class Error:
-    """Against the float32 model's values."""
+    """How far some values are from the float32 model's."""
 
     largest: float = 0.0
     _squares: float = 0.0
@@ -57,7 +57,7 @@ class Fault:
 
 
 @dataclass
-class Layer:
+class LayerResult:
     name: str
     shape: tuple[int, ...]
     macs: int
@@ -74,7 +74,7 @@ class LayerReport(Subject):
     max_error: float | None
     min_agreement: float
     counts_instructions: bool
-    layers: list[Layer]
+    layers: list[LayerResult]
     inputs: int = 0
     error: Error = field(default_factory=Error)
     """Of the outputs, against Keras's."""
@@ -96,8 +96,8 @@ class LayerReport(Subject):
         return sum(layer.cost or 0 for layer in self.layers)
 
     @property
-    def faulty_layer(self) -> Layer | None:
-        """The first. None also if the board shows only its outputs, so that any layer could be at fault."""
+    def faulty_layer(self) -> LayerResult | None:
+        """The first layer with a fault. None also if the board shows only its outputs, when any could have it."""
         return next((layer for layer in self.layers if layer.fault and self.shows_layers), None)
 
     @property
@@ -165,5 +165,5 @@ class LayerReport(Subject):
 
 
 def _finite(value: float) -> float | None:
-    """JSON has no NaN or infinity."""
+    """The value, or None for NaN and infinity, which JSON lacks."""
     return value if math.isfinite(value) else None

@@ -13,7 +13,7 @@ from edgealign.link.call import Stop
 from edgealign.link.tensors import real, stored
 from edgealign.verify import MAX_ERROR, TOLERANCE
 from edgealign.verify.expectation import Rule
-from edgealign.verify.layer_report import Fault, Layer, LayerReport
+from edgealign.verify.layer_report import Fault, LayerReport, LayerResult
 from edgealign.verify.subject import subject_of
 from edgealign_codegen.convert import convert
 from edgealign_codegen.ir import Array, Graph
@@ -40,7 +40,7 @@ def verify_layers(
     min_agreement: float = 0.0,
     on_input: Callable[[], object] = lambda: None,
 ) -> LayerReport:
-    """Holds `board` to the model that it was connected with. The two limits are for int8."""
+    """Runs inputs on `board` and checks each layer against its model. The two limits are for int8."""
     model, graph = board.model, board.model.graph
     check_inputs(graph, inputs)
     network = load_keras(model.path)
@@ -51,7 +51,7 @@ def verify_layers(
         max_error=max_error if rule is Rule.QUANTISED else None,
         min_agreement=min_agreement if rule is Rule.QUANTISED else 0.0,
         counts_instructions=board.simulated and description.load(board.name).twin_counts_instructions,
-        layers=[Layer(op.name, graph.tensors[op.output].shape, op.macs) for op in graph.ops],
+        layers=[LayerResult(op.name, graph.tensors[op.output].shape, op.macs) for op in graph.ops],
     )
     sizes = [graph.tensors[op.output].bytes for op in graph.ops]
     step = max(_VALUES_IN_A_BATCH // sum(tensor.size for tensor in graph.tensors.values()), 1)
@@ -77,7 +77,7 @@ def _keras_outputs(network: Any, batch: Array) -> Array:
 
 
 def _compare_layers(report: LayerReport, graph: Graph, floats: Graph, batch: Array, calls: list[list[Stop]]) -> Array:
-    """Returns the board's outputs.
+    """Adds each layer's error in `calls` to the report, and returns the board's outputs.
 
     Each layer is computed again from what the board fed it, so a fault is not blamed on the layers after it.
     """
@@ -112,7 +112,7 @@ def _compare_outputs(report: LayerReport, wanted: Array, given: Array) -> None:
 
 
 def _differing(given: Array, expected: Array, exactly: bool) -> Array:
-    """Sums that cancel keep the rounding of their terms, so the tolerance follows each row's largest value."""
+    """Which values differ. Sums that cancel keep their terms' rounding, so the tolerance follows each row's largest."""
     room = 0 if exactly else TOLERANCE * (1 + np.nan_to_num(np.abs(expected), posinf=0).max(axis=1, keepdims=True))
     same: Array = (given == expected) | (np.abs(given - expected) <= room) | (np.isnan(given) & np.isnan(expected))
     return ~same

@@ -6,7 +6,7 @@ _NARROWEST = 12
 
 
 def table(*rows: list[str]) -> str:
-    """The first column holds users' names, which may have control characters."""
+    """Rows as aligned text. The first column holds users' names, whose control characters are escaped."""
     cells = [[repr(name)[1:-1], *others] for name, *others in rows]
     first, *widths = (max(map(len, column)) for column in zip_longest(*cells, fillvalue=""))
     lines = (
