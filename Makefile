@@ -3,6 +3,7 @@
 # make stm32 | arty [flash] MODEL=any.keras [CALIBRATION=X.npy] [STEPS=100]
 # make arty [bitstream | flash] [MODEL=file.keras] [REF=...] [CPU=classic] [ACCEL=rtl|none] [BAUD=...] [PORT=...] [PERSIST=1]
 # make pynq bitstream | flash [MODEL=file.keras] [REF=...] [ACCEL=rtl] [PORT=root@192.168.2.99:]
+# make bitstream | flash BOARD=folder, for a board of your own
 # make rtl-test [MODEL=file.keras] [RTL=folder] | classic-test | fuzz [MINUTES=20]
 
 PYTHON = python3
@@ -18,25 +19,28 @@ export PORT =
 export SETS =
 export SEED =
 export RTL =
-export CPU = microblaze-v
-export ACCEL = hls
+export CPU =
+export ACCEL =
 PERSIST =
 MINUTES = 20
+
+# Each shipped board is a goal. `bitstream` and `flash` act on the one that is named beside them.
+BOARDS = $(patsubst boards/%/board.toml,%,$(wildcard boards/*/board.toml))
+export BOARD = $(firstword $(filter $(BOARDS),$(MAKECMDGOALS)) $(if $(filter bitstream,$(MAKECMDGOALS)),arty,stm32))
 
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 NEED = $(BIN)/edgealign doctor --install --quiet
 ARITHMETIC = $${PRECISION:+--precision "$$PRECISION"}
 SHAPING = $${CALIBRATION:+--calibration "$$CALIBRATION"} $${STEPS:+--steps "$$STEPS"}
-CONTENTS = --model "$$MODEL" $(ARITHMETIC) $(SHAPING) $${REF:+--reference "$$REF"}
-FIRMWARE = stm32 $(CONTENTS) $${BAUD:+--baud "$$BAUD"}
-ARTY_COMPILER = $(if $(filter classic,$(CPU)),microblazeel-elf-gcc,riscv64-unknown-elf-gcc)
-FPGA = $(CONTENTS) --accel "$$ACCEL" $${BAUD:+--baud "$$BAUD"}
+PROCESSOR = $${CPU:+--cpu "$$CPU"}
+FIRMWARE = --model "$$MODEL" $(ARITHMETIC) $(SHAPING) $${REF:+--reference "$$REF"} $(PROCESSOR)
+DESIGN = $(FIRMWARE) $${ACCEL:+--accel "$$ACCEL"} $${BAUD:+--baud "$$BAUD"}
 INPUTS = $${SETS:+--sets "$$SETS"} $${SEED:+--seed "$$SEED"}
-HIL = $(BIN)/pytest hil_tests --quiet -p no:cacheprovider --twin $(SELECT) --board
+HIL = $(BIN)/pytest hil_tests --quiet --twin $(SELECT) --board
 EXAMPLE = examples/target.fa examples/query.fa
 
-.PHONY: setup demo test test-full rtl-test lint bench constraints stm32 flash arty pynq bitstream classic-test fuzz
+.PHONY: setup demo test test-full rtl-test lint bench constraints flash bitstream classic-test fuzz $(BOARDS)
 .NOTPARALLEL:
 
 setup: .venv/installed
@@ -53,8 +57,7 @@ test: SELECT = -m "not slow"
 test test-full: lint
 	@$(NEED) --tests
 	$(BIN)/pytest tests --numprocesses 2 --dist loadfile $(SELECT)
-	@# The Arty's twin takes as long as the other two together.
-	$(HIL) arty & $(HIL) native && $(HIL) stm32; others=$$?; wait $$! && exit $$others
+	$(BIN)/edgealign board list | awk '$$3 == "twin" { print $$1 }' | xargs -n 1 -P 2 $(HIL)
 
 # `make test` runs these among the others.
 rtl-test: .venv/installed-dev
@@ -69,7 +72,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy bench firmware_stm32 boards/pynq_z2/serve.py hls_accel/bench
+	$(BIN)/mypy bench firmware_stm32 boards/pynq/overlay/serve.py hls_accel/bench
 
 bench: .venv/installed-dev
 	@$(NEED)
@@ -80,42 +83,24 @@ bench: .venv/installed-dev
 	$(BIN)/python bench/commands.py
 	$(BIN)/python bench/twins.py $(INPUTS)
 
-stm32: .venv/installed
-	@$(NEED) arm-none-eabi-gcc
-	$(BIN)/edgealign build $(FIRMWARE)
+# The rate goes by the environment, since a board whose rate is in its bitstream refuses --baud here.
+$(BOARDS): .venv/installed
+	@$(NEED) --board $@ --for build $(PROCESSOR)
+	EDGEALIGN_BAUD="$${BAUD:-$$EDGEALIGN_BAUD}" $(BIN)/edgealign build $@ $(FIRMWARE) $(if $(filter none,$(ACCEL)),--no-accelerator)
 
-arty: .venv/installed
-	@$(NEED) make $(ARTY_COMPILER)
-	$(BIN)/edgealign build arty $(CONTENTS) --cpu "$$CPU" $(if $(filter none,$(ACCEL)),--no-accelerator)
+bitstream: .venv/installed
+	@$(NEED) --board "$$BOARD" --for build $(PROCESSOR)
+	$(BIN)/edgealign bitstream "$$BOARD" $(DESIGN)
+
+flash: .venv/installed
+	@$(NEED) --board "$$BOARD" --for build --for flash $(PROCESSOR)
+	$(BIN)/edgealign flash "$$BOARD" $(DESIGN) $${PORT:+--port "$$PORT"} $(if $(filter-out 0,$(PERSIST)),--persist)
 
 # The first run builds the compiler.
 classic-test: .venv/installed-dev
-	@$(NEED) make microblazeel-elf-gcc qemu-system-microblazeel
+	@$(NEED) --board arty --cpu classic --for build --for twin
 	$(BIN)/pytest tests/arty/classic
 	$(BIN)/pytest hil_tests --board arty --cpu classic
-
-pynq: .venv/installed
-	@$(if $(filter bitstream flash,$(MAKECMDGOALS)),:,$(error say `make pynq bitstream` or `make pynq flash`))
-
-# These two act on the board that is named beside them.
-bitstream: .venv/installed
-ifneq ($(filter pynq,$(MAKECMDGOALS)),)
-	$(BIN)/edgealign bitstream pynq $(FPGA)
-else
-	@$(NEED) make $(ARTY_COMPILER)
-	$(BIN)/edgealign bitstream arty $(FPGA) --cpu "$$CPU"
-endif
-
-flash: .venv/installed
-ifneq ($(filter pynq,$(MAKECMDGOALS)),)
-	$(BIN)/edgealign flash pynq $(FPGA) $${PORT:+--port "$$PORT"}
-else ifneq ($(filter arty bitstream,$(MAKECMDGOALS)),)
-	@$(NEED) make $(ARTY_COMPILER) openFPGALoader
-	$(BIN)/edgealign flash arty $(FPGA) --cpu "$$CPU" $${PORT:+--port "$$PORT"} $(if $(filter-out 0,$(PERSIST)),--persist)
-else
-	@$(NEED) arm-none-eabi-gcc openocd
-	$(BIN)/edgealign flash $(FIRMWARE) $${PORT:+--port "$$PORT"}
-endif
 
 # Pins what pyproject.toml asks for, keeping the present pins where they still fit.
 constraints: .venv/installed-dev

@@ -6,16 +6,18 @@ python bench/arty_profile.py TARGET [QUERY] [--limit N] [--lines] [--no-accelera
 import subprocess
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import click
 
 from edgealign import models
-from edgealign.boards import arty, arty_twin, elf, tools
+from edgealign.boards import catalog, elf, tools
 from edgealign.boards.connect import connect
+from edgealign.boards.microblaze import simulation
 from edgealign.cli import options
-from edgealign.cli.build import accelerator_option
 from edgealign.formats import read_pairs
 
 WAITING = "wait_for_uart"
@@ -30,20 +32,20 @@ def call_chains(image: Path, addresses: list[int]) -> list[list[tuple[str, str]]
     return [[(name, line.split()[0]) for name, line in zip(lines[::2], lines[1::2], strict=True)] for lines in records]
 
 
-@click.command()
+@click.command(params=[catalog.options("verify")["accelerated"]])
 @click.argument("target")
 @click.argument("query", required=False)
 @options.model
-@accelerator_option
 @click.option("--limit", default=20, metavar="N", help="Align only the first N pairs.")
 @click.option("--lines", is_flag=True, help="Count by source line.")
 @click.option("--rows", default=40, metavar="N", help="How many to show.")
-def main(target: str, query: str | None, model: str, accelerated: bool, limit: int, lines: bool, rows: int) -> None:
+def main(target: str, query: str | None, model: str, limit: int, lines: bool, rows: int, **chosen: Any) -> None:
     """`own` is a function's cycles, and `inlined` adds those of the code that was inlined into it."""
     loaded = models.load(model)
-    image = arty.build(loaded, accelerated=accelerated)
+    arty = replace(catalog.load("arty"), **chosen)
+    image = arty.build(loaded)
     pairs = [(first.sequence, second.sequence) for first, second in islice(read_pairs(target, query), limit)]
-    with arty_twin.run(elf.read(image)) as twin, closing(connect("arty", loaded, twin.port)) as board:
+    with simulation.run(arty, elf.read(image)) as twin, closing(connect(arty, loaded, twin.port)) as board:
         before = Counter(twin.cycles_by_address())
         decisions = sum(board.align(*pair).decisions for pair in pairs)
         spent = Counter(twin.cycles_by_address()) - before

@@ -12,8 +12,10 @@ import reads
 from pair_sets import PairSet, lengths_option, optimal_scores, seed_option, sets_option, simulated_pairs, stored_sets
 
 from edgealign import Reference, models
+from edgealign.boards import catalog
 from edgealign.boards.board import Board
 from edgealign.boards.connect import connect
+from edgealign.cli.options import BoardType
 from edgealign.engine.method import Method
 from edgealign.formats import Record
 
@@ -27,17 +29,15 @@ _ROW = "{:36}{:12}{:>10}{:>9}{:>12}{:>12}{:>12}".format
 class Plan(NamedTuple):
     unit: str
     longest: int
-    """Of simulated pairs. The Arty's twin is fifty times slower than the STM32's."""
+    """The longest simulated pair. A twin that counts cycles is fifty times slower than one that counts instructions."""
     every: int
     """Of a stored set's pairs, one in this many is aligned."""
     aligners: dict[str, tuple[str, Method]]
 
 
 _DEFAULT, _SMALL = ({name: (name, Method())} for name in ("default", "small"))
-_PLANS = {
-    "stm32": Plan("instructions", 1_000_000, 1, _DEFAULT | _SMALL | {"band alone": ("small", Method(network=False))}),
-    "arty": Plan("cycles", 30_000, 10, _DEFAULT),
-}
+_EMULATED = Plan("instructions", 1_000_000, 1, _DEFAULT | _SMALL | {"band alone": ("small", Method(network=False))})
+_CLOCKED = Plan("cycles", 30_000, 10, _DEFAULT)
 
 
 def pair_sets(folder: Path | None, lengths: Sequence[int], seed: int, plan: Plan) -> Iterator[PairSet]:
@@ -53,7 +53,7 @@ def pair_sets(folder: Path | None, lengths: Sequence[int], seed: int, plan: Plan
 
 
 def report(board: Board, names: tuple[str, str], bases: int, work: Callable[[], tuple[int, str]]) -> None:
-    """`work` gives its number of decisions, and its excess cost as text."""
+    """Prints a row of what `work` costs. It returns its number of decisions, and its excess cost as text."""
 
     def counters() -> list[int]:
         instructions, link = board.instructions(), board.channel
@@ -98,9 +98,9 @@ def time_mapping(name: str, plan: Plan, seed: int) -> None:
             )
 
 
-def time_paper(sets: list[PairSet]) -> None:
-    """On the start of each set's first pair."""
-    with connect("stm32", models.load("paper"), twin=True) as board:
+def time_paper(name: str, sets: list[PairSet]) -> None:
+    """Times the papers' model on the start of each set's first pair."""
+    with connect(name, models.load("paper"), twin=True) as board:
         for whole in sets:
             target, query = whole.pairs[0]
             start = PairSet(whole.name, [(target[:_IMAGE_BASES], query[:_IMAGE_BASES])], None, [])
@@ -109,20 +109,20 @@ def time_paper(sets: list[PairSet]) -> None:
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
-@click.option("--board", "boards", type=click.Choice(list(_PLANS)), multiple=True, default=list(_PLANS))
+@click.option("--board", "boards", type=BoardType(), multiple=True, default=["stm32", "arty"])
 @sets_option
 @lengths_option
 @seed_option
 def main(boards: list[str], folder: Path | None, lengths: list[int], seed: int) -> None:
     for name in boards:
-        plan = _PLANS[name]
+        plan = _EMULATED if catalog.load(name).twin_counts_instructions else _CLOCKED
         click.echo(f"\n{name}, simulated: {plan.unit}, and bases a second if each takes one cycle")
         click.echo(_ROW("input", "aligner", "a base", "excess", "a decision", "computed", "over link"))
         sets = list(pair_sets(folder, lengths, seed, plan))
         time_alignment(name, plan, sets)
         time_mapping(name, plan, seed)
-        if name == "stm32":
-            time_paper(sets)
+        if plan is _EMULATED:
+            time_paper(name, sets)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-# The Arty's firmware. `edgealign build arty` adds settings.mk, the aligner under core/, the model under model/
-# and the accelerator that the firmware drives under accelerator/.
+# A soft processor's firmware. `edgealign build` adds a board's firmware/ folder, settings.mk, the aligner under core/,
+# the model under model/, and any accelerator under accelerator/, with its driver here.
 include settings.mk
 
 ifeq ($(CPU),classic)
@@ -14,12 +14,12 @@ OPTIMISE = -O3 -fsched-pressure
 endif
 
 # ea_text.c is for hosts, which hold sequences as letters.
-SOURCES = start.S port.c $(filter-out core/server/ea_network.c core/align/bases/ea_text.c,$(sort $(wildcard core/*.c)))
+SOURCES = start.S $(filter-out string.c accelerated.c core/ea_network.c core/ea_text.c,$(sort $(wildcard *.c)) $(sort $(wildcard core/*.c)))
 ifeq ($(ACCELERATED),yes)
 SOURCES += accelerated.c
 NOTE = -Wl,--defsym=needs_accelerator=1
 else
-SOURCES += core/server/ea_network.c $(sort $(wildcard model/*.c))
+SOURCES += core/ea_network.c $(sort $(wildcard model/*.c))
 endif
 
 # Code takes memory from the reference and the model, so what seldom runs is compiled for size.

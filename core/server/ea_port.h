@@ -9,7 +9,7 @@
 #define EA_PORT_RECEIVE_BYTES 8192u
 
 typedef struct {
-    const char *name;  /* The board's folder in boards/. */
+    const char *name;  /* That of the board's folder: EA_BOARD_NAME, from ea_board_name.h. */
     uint32_t clock_hz; /* The rate of ea_port_cycles, or 0 if it does not count. */
 } ea_port_info;
 

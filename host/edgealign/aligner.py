@@ -42,7 +42,7 @@ class Aligner:
         model: models.ModelName = "default",
         scoring: ScoringLike = DEFAULT_SCORING,
         precision: str = "int8",
-        board: str | None = None,
+        board: str | os.PathLike[str] | None = None,
         port: Port | Iterable[Port] | None = None,
         *,
         twin: bool = False,

@@ -1,15 +1,16 @@
-"""How PlatformIO compiles and links for the STM32F746."""
+"""How PlatformIO compiles and links for a Cortex-M."""
 
 from SCons.Script import Default, DefaultEnvironment
 
-# The FPU is single precision. Fused multiply-adds would round differently from the host's build.
+env = DefaultEnvironment()
+
+# Fused multiply-adds would round differently from the host's build.
 CODE = [
-    *("-mcpu=cortex-m7", "-mthumb", "-mfpu=fpv5-sp-d16", "-mfloat-abi=hard"),
+    *env.BoardConfig().get("build.flags"),
     *("-O2", "-flto", "-flto-partition=one", "-ffp-contract=off", "-ffunction-sections", "-fdata-sections"),
     *("-g", '-ffile-prefix-map="$PROJECT_DIR"=.', "-Wall", "-Wextra"),
 ]
 
-env = DefaultEnvironment()
 env.Replace(
     CC="arm-none-eabi-gcc",
     CXX="arm-none-eabi-g++",
@@ -29,13 +30,13 @@ env.Append(
         *CODE,
         "-nostartfiles",
         "-Wl,--gc-sections",
-        "-Wl,-T,stm32f746.ld",
+        "-Wl,-T,memory.ld",
     ],
     LIBS=["m"],
 )
 
 elf = env.BuildProgram()
-env.Depends(elf, "$PROJECT_DIR/stm32f746.ld")
+env.Depends(elf, "$PROJECT_DIR/memory.ld")
 binary = env.Command("$BUILD_DIR/firmware.bin", elf, "arm-none-eabi-objcopy -O binary $SOURCE $TARGET")
 env.Depends(binary, "checkprogsize")
 Default(binary)

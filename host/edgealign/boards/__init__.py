@@ -1,4 +1,7 @@
-"""Boards, their firmware images and their simulated twins."""
+"""Boards, their firmware and their simulated twins.
+
+A board is a folder with a board.toml, which names its kind. Each package here is one kind: see kind.py.
+"""
 
 from dataclasses import dataclass
 
@@ -13,5 +16,5 @@ class Twin:
     """What is running, in words for a report."""
 
     def instructions(self) -> int | None:
-        """Executed so far with waiting left out, or None if this twin does not count them."""
+        """How many instructions have run so far, with waiting left out. None if this twin does not count them."""
         return None

@@ -9,12 +9,13 @@ from edgealign_codegen.accelerator.hls import emit_hls
 from edgealign_codegen.accelerator.registers import Registers, emit_header
 from edgealign_codegen.accelerator.resources import Resources, estimate
 from edgealign_codegen.accelerator.schedule import Schedule
-from edgealign_codegen.accelerator.verilog import emit_verilog
+from edgealign_codegen.accelerator.verilog import FIXED, emit_verilog
 from edgealign_codegen.ir import Graph
 
 from ..errors import InputError
 from ..models import AnyModel
 from .description import Description
+from .folders import files_under
 
 # Routing fails in a chip that is much fuller, and the processor needs room.
 _SHARE_OF_CHIP = 0.8
@@ -22,7 +23,7 @@ _SHARE_OF_CHIP = 0.8
 
 @dataclass(frozen=True)
 class Accelerator:
-    """Its sources are by file name."""
+    """A scheduled accelerator, and its sources in each form by file name."""
 
     schedule: Schedule
 
@@ -38,6 +39,11 @@ class Accelerator:
     def header(self) -> dict[str, str]:
         return emit_header(self.registers)
 
+    @property
+    def driver(self) -> dict[str, bytes]:
+        """The C through which any processor calls it."""
+        return files_under(FIXED / "driver")
+
     @cached_property
     def verilog(self) -> dict[str, str]:
         return emit_verilog(self.schedule)
@@ -48,8 +54,9 @@ class Accelerator:
 
 
 def budget(board: Description) -> Resources:
+    """What the board's FPGA has for an accelerator."""
     if (fabric := board.fabric) is None:
-        raise InputError(f"the {board.title} has no FPGA for an accelerator. Choose --board arty or --board pynq.")
+        raise InputError(f"the {board.title} has no FPGA for an accelerator. Choose a board that has, such as arty.")
     luts, flip_flops, dsps, brams = (
         int(_SHARE_OF_CHIP * count) for count in (fabric["luts"], fabric["flip_flops"], fabric["dsps"], fabric["brams"])
     )

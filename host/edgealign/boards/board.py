@@ -1,11 +1,9 @@
 """A board, or its twin, at the other end of a link."""
 
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from edgealign.boards import Twin
-from edgealign.boards.description import Description
+from edgealign.boards.kind import BoardKind, Endpoint
 from edgealign.link.channel import Channel
 from edgealign.link.client import Client
 from edgealign.models import AnyModel
@@ -20,30 +18,23 @@ class Board(Client):
     def __init__(
         self,
         channel: Channel,
-        board: Description,
+        board: BoardKind,
         model: AnyModel,
-        twin: Twin | None,
+        endpoint: Endpoint,
         held: ExitStack,
         reference: "Reference | None" = None,
     ) -> None:
-        super().__init__(channel, board.name, model, reference)
-        self._twin = twin
+        super().__init__(channel, board.name, model, reference, board.way_to_reflash(model, reference, endpoint.place))
+        self.description = board
+        self.title, self.simulated, self._twin = endpoint.title, endpoint.simulated, endpoint.twin
         self._held = held.pop_all()
-        # No board is attached through a pseudo-terminal, so what answers on one is never reported as hardware.
-        self.simulated = twin is not None or Path(channel.path).resolve().is_relative_to("/dev/pts")
-        if twin:
-            self.title = f"the {board.name} twin ({twin.title})"
-        elif self.simulated:
-            self.title = f"the {board.name} twin on the pseudo-terminal {channel.path}"
-        else:
-            self.title = f"the {board.title} board on {channel.path}"
 
     @property
     def reality(self) -> str:
         return "simulated, not hardware" if self.simulated else "real hardware"
 
     def instructions(self) -> int | None:
-        """Executed so far with waiting left out, if this is a twin that counts them."""
+        """How many instructions have run so far, with waiting left out, if this is a twin that counts them."""
         return self._twin.instructions() if self._twin else None
 
     def close(self) -> None:

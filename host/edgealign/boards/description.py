@@ -1,24 +1,23 @@
-"""What boards/<name>/board.toml says about a board."""
+"""What a board's folder says about it: the fields of board.toml that every kind has, and the files beside it."""
 
-import os
 import re
-import tomllib
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
+from edgealign.boards.fields import Word
+from edgealign.boards.folders import SHIPPED, files_under
 from edgealign.errors import InputError
-from edgealign.resources import ASSETS
 
 if TYPE_CHECKING:
     from serial.tools.list_ports_common import ListPortInfo
 
     from edgealign_codegen.c.footprint import Footprint
 
-BAUD_VARIABLE = "EDGEALIGN_BAUD"
+NOT_DESCRIBED = {"described": False}
+"""The metadata of a field that board.toml cannot set."""
 
-_BOARDS = ASSETS / "boards"
+_AMPLE_BYTES = 2**30
 
 
 class Region(NamedTuple):
@@ -29,7 +28,7 @@ class Region(NamedTuple):
 class Fabric(TypedDict):
     """An FPGA's part number and all that it holds. Block RAMs are BRAM36s."""
 
-    part: str
+    part: Word
     luts: int
     flip_flops: int
     dsps: int
@@ -38,19 +37,21 @@ class Fabric(TypedDict):
     """What the design takes besides the accelerator."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Description:
-    name: str
+    folders: tuple[Path, ...] = field(metadata=NOT_DESCRIBED)
+    """Those of the boards that it is based on, and last its own."""
+    kind: str
     title: str
     clock_hz: int
     baud: int
-    model_flash_bytes: int
+    model_flash_bytes: int = _AMPLE_BYTES
     """What the firmware leaves for a model's weights and code."""
-    model_ram_bytes: int
+    model_ram_bytes: int = _AMPLE_BYTES
     """What the firmware leaves for a model's scratch memory."""
-    standalone_ram_bytes: int
+    standalone_ram_bytes: int = _AMPLE_BYTES
     """What firmware without the aligner leaves for a model's input, scratch and output."""
-    reference_bytes: int
+    reference_bytes: int = _AMPLE_BYTES
     """The most that a reference and its index may take. A large model leaves less."""
     has_flash: bool = True
     """If not, a standalone model's weights and code come out of `standalone_ram_bytes` too."""
@@ -60,12 +61,54 @@ class Description:
     """The vendor and product of the board's serial port."""
     usb_interface: int | None = None
     """Which one is the serial port, if the USB device has several."""
+    usb_socket: str = "USB socket"
     memory_map: dict[str, Region] = field(default_factory=dict)
-    """Of a system that is built in an FPGA."""
+    """The address of each part of a system that is built in an FPGA."""
     fabric: Fabric | None = None
 
+    def __post_init__(self) -> None:
+        if not 0 < self.baud < 2**31:
+            raise InputError(f"the {self.title} cannot run at {self.baud:,} baud. Choose a rate such as 115200.")
+        if self.fabric and (reserved := self.fabric["reserved_brams"]) > self.fabric["brams"]:
+            raise InputError(
+                f"the processor's memory and the UART do not fit: they take {reserved} block RAMs, and the chip has "
+                f"{self.fabric['brams']}. Make memory_map.memory smaller, and fabric.reserved_brams with it."
+            )
+        if self.fabric:
+            self.require_regions("accelerator")
+
+    @property
+    def name(self) -> str:
+        return self.folders[-1].name
+
+    @property
+    def argument(self) -> str:
+        """What names this board on a command line."""
+        return self.name if self.folders[-1].parent == SHIPPED.resolve() else str(self.folders[-1])
+
+    @property
+    def address_constants(self) -> dict[str, str]:
+        """UART_BASE, UART_BYTES and so on, as C and make read them."""
+        return {
+            f"{part}_{what}".upper(): f"{value:#010x}"
+            for part, region in self.memory_map.items()
+            for what, value in region._asdict().items()
+        }
+
+    def files(self, subfolder: str, *needed: str) -> dict[str, bytes]:
+        """The board's files in `subfolder`, over those of the board that it is based on."""
+        files = {name: content for folder in self.folders for name, content in files_under(folder / subfolder).items()}
+        if missing := [name for name in needed if name not in files]:
+            path = self.folders[-1] / subfolder / missing[0]
+            raise InputError(f"{path} is missing, and a board of kind {self.kind} needs it. See docs/boards.md.")
+        return files
+
+    def require_regions(self, *parts: str) -> None:
+        if missing := [part for part in parts if part not in self.memory_map]:
+            raise InputError(f"it lacks memory_map.{missing[0]}. Add it, with a base and its bytes.")
+
     def check_fit(self, costs: "Footprint", aligns: bool, precision: str) -> None:
-        """Of a model that runs on the processor."""
+        """Refuses a model whose weights or scratch exceed the board's flash or RAM."""
         ram = self.model_ram_bytes if aligns else self.standalone_ram_bytes
         budgets = [("flash", costs.flash_bytes, self.model_flash_bytes), ("RAM", costs.ram_bytes, ram)]
         if not aligns and not self.has_flash:
@@ -83,39 +126,6 @@ class Description:
         return sorted(filter(self._is_serial_interface, matching), key=lambda port: port.device)
 
     def _is_serial_interface(self, port: "ListPortInfo") -> bool:
-        """A location such as 1-2:1.0 ends in the interface's number, on the systems that tell it."""
+        # A location such as 1-2:1.0 ends in the interface's number, on the systems that tell it.
         interface = self.usb_interface is not None and re.search(r":\w+\.(\d+)$", port.location or "")
         return not interface or int(interface[1]) == self.usb_interface
-
-
-def _files() -> dict[str, Path]:
-    """A folder's name may go on after the board's, as in pynq_z2."""
-    return {path.parent.name.partition("_")[0]: path for path in _BOARDS.glob("*/board.toml")}
-
-
-def names() -> list[str]:
-    return sorted(_files())
-
-
-def load(name: str) -> Description:
-    """The environment variable EDGEALIGN_BAUD overrides the rate, for firmware that was built with another."""
-    if name not in names():
-        raise InputError(f'there is no board called "{name}". Choose from: {", ".join(names())}.')
-    fields = tomllib.loads(_files()[name].read_text(encoding="utf-8"))
-    if "usb_id" in fields:
-        fields["usb_id"] = tuple(fields["usb_id"])
-    fields["memory_map"] = {part: Region(**region) for part, region in fields.get("memory_map", {}).items()}
-    if baud := os.environ.get(BAUD_VARIABLE):
-        if not baud.isdecimal() or not 0 < float(baud) < 2**31:
-            raise InputError(f'{BAUD_VARIABLE} is "{baud}", which is not a baud rate. Set it to one such as 115200.')
-        fields["baud"] = int(baud)
-    return Description(name=name, **fields)
-
-
-def address_constants(memory_map: Mapping[str, Region]) -> dict[str, str]:
-    """UART_BASE, UART_BYTES and so on, as C and make read them."""
-    return {
-        f"{part}_{what}".upper(): f"{value:#010x}"
-        for part, region in memory_map.items()
-        for what, value in region._asdict().items()
-    }

@@ -22,7 +22,7 @@ class Program:
     symbols: dict[str, Symbol]
 
     def symbol_at(self, address: int) -> str | None:
-        """Without the suffixes that an optimiser adds to a function's name."""
+        """The name of what lies at `address`, without the suffixes that an optimiser adds to a function's."""
         spanning = (name for name, symbol in self.symbols.items() if 0 <= address - symbol.address < symbol.size)
         return next((name.partition(".")[0] for name in spanning), None)
 
@@ -46,8 +46,8 @@ def read(path: Path) -> Program:
                 return Program(path, elf["e_machine"], loaded[0]["p_paddr"], loaded[0].data(), symbols)
     except ELFError:
         pass
-    raise not_for_the_arty(path)
+    raise wrong_image(path)
 
 
-def not_for_the_arty(path: Path) -> InputError:
-    return InputError(f"{path} is not an ELF image for the Arty. `edgealign build arty` makes one.")
+def wrong_image(path: Path) -> InputError:
+    return InputError(f"{path} is not an ELF image for this board. `edgealign build` makes one.")

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from edgealign.boards.firmware import IMAGE, files_under
+from edgealign.boards.folders import files_under
 from edgealign.errors import InputError
 from edgealign_codegen.c.library import replace_files
 
@@ -17,7 +17,7 @@ def export_image(image: Path, folder: Path) -> Path:
     files = files_under(image.parent)
     del files["contents.sha256"]
     export_files(files, folder)
-    return folder / IMAGE
+    return folder / image.name
 
 
 def export_files(files: Mapping[str, bytes], folder: Path) -> None:

@@ -1,24 +1,16 @@
-"""Builds a firmware project with PlatformIO or make, offline."""
+"""Builds a firmware project offline, once for each set of files."""
 
-import json
 import os
-import shutil
-import subprocess
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
-from edgealign.boards import description, tools
-from edgealign.errors import EdgeAlignError, InputError
-from edgealign.models import AnyModel, Model
+from edgealign.boards import tools
+from edgealign.boards.folders import write_files
+from edgealign.errors import EdgeAlignError
 from edgealign_codegen.toolchain.cache import cached_folder
 
 IMAGE = "firmware.elf"
-
-_PRODUCTS = (IMAGE, "firmware.bin")
-OFFLINE = {"PLATFORMIO_SETTING_ENABLE_TELEMETRY": "no", "PLATFORMIO_DISABLE_UPGRADE_CHECK": "true"}
 
 
 class TooLargeError(EdgeAlignError):
@@ -27,43 +19,14 @@ class TooLargeError(EdgeAlignError):
 
 @dataclass(frozen=True)
 class Usage:
+    """The memory that an image takes. Its RAM includes the stack."""
+
     flash_bytes: int
     ram_bytes: int
-    """The stack included."""
-
-
-def check_fit(model: AnyModel, board: str) -> None:
-    """Refuses a standalone model with its sizes, before a long compile. The linker judges an aligner's."""
-    if not isinstance(model, Model):
-        from edgealign_codegen.c.footprint import footprint
-
-        try:
-            description.load(board).check_fit(footprint(model.graph), False, model.precision)
-        except InputError as error:
-            raise InputError(f"{model.name}: {error}") from None
-
-
-def files_under(folder: Path) -> dict[str, bytes]:
-    """By relative path, without what Python and PlatformIO leave behind."""
-    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    return {str(path): (folder / path).read_bytes() for path in paths if not {"__pycache__", ".pio"} & {*path.parts}}
-
-
-def build_project(files: Mapping[str, bytes], compiler: str) -> Path:
-    """The image of the project made of `files`, cached. The project and the raw binary lie beside it."""
-
-    def build(folder: Path) -> None:
-        write_files(folder, {"platform/scons/package.json": _scons_manifest()})
-        _run_platformio(folder)
-        for name in _PRODUCTS:
-            next(folder.glob(f".pio/build/*/{name}")).rename(folder / name)
-        shutil.rmtree(folder / ".pio")
-
-    return build_cached("firmware", files, [tool_version(compiler), version("platformio")], build) / IMAGE
 
 
 def make_project(files: Mapping[str, bytes], compiler: str) -> Path:
-    """The image of the project made of `files`, which has a Makefile, cached. The project lies beside it."""
+    """Runs make on `files`, or finds the result in the cache. Returns the image, which lies in its project."""
 
     def build(folder: Path) -> None:
         path = os.pathsep.join([str(tools.require(compiler).parent), *os.get_exec_path()])
@@ -84,7 +47,7 @@ def build_cached(kind: str, files: Mapping[str, bytes], key: Sequence[str], buil
 
 
 def tool_version(name: str) -> str:
-    return subprocess.run([tools.require(name), "--version"], capture_output=True, text=True).stdout
+    return tools.run([tools.require(name), "--version"]).stdout
 
 
 def run_builder(
@@ -110,23 +73,3 @@ def usage(image: Path) -> Usage:
         flash_bytes=sum(section["sh_size"] for section in sections if section["sh_type"] != "SHT_NOBITS"),
         ram_bytes=sum(section["sh_size"] for section in sections if section["sh_flags"] & SH_FLAGS.SHF_WRITE),
     )
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-
-
-def _scons_manifest() -> bytes:
-    """PlatformIO downloads its own SCons unless it finds one with the version that it asks for."""
-    from platformio.dependencies import get_core_dependencies
-
-    return json.dumps({"name": "tool-scons", "version": get_core_dependencies()["tool-scons"].lstrip("~")}).encode()
-
-
-def _run_platformio(project: Path) -> None:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PLATFORMIO_")}
-    environment |= {**OFFLINE, "PLATFORMIO_CORE_DIR": str(project / ".pio" / "core")}
-    command = [sys.executable, "-m", "platformio", "run", "--silent"]
-    run_builder("PlatformIO could not build the firmware", command, project, environment)

@@ -5,12 +5,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from ..errors import BoardError
-
-if TYPE_CHECKING:
-    from .board import Board
+from .board import Board
 
 _Result = TypeVar("_Result")
 
@@ -18,9 +16,9 @@ _log = logging.getLogger("edgealign")
 
 
 class Fleet:
-    """Each job borrows whichever board is free. A single board is never given up on: its errors go to the caller."""
+    """Boards that share jobs. If there is only one, it is never given up on: its errors go to the caller."""
 
-    def __init__(self, connect: Callable[[str | None], "Board"], ports: Sequence[str | None]) -> None:
+    def __init__(self, connect: Callable[[str | None], Board], ports: Sequence[str | None]) -> None:
         self._size = self._left = len(ports)
         self._changed = threading.Condition()
         self._last_failure = ""
@@ -35,7 +33,7 @@ class Fleet:
             self._held = held.pop_all()
         self._idle = deque(self.boards)
 
-    def run(self, job: Callable[["Board"], _Result]) -> _Result:
+    def run(self, job: Callable[[Board], _Result]) -> _Result:
         while True:
             board = self._borrow()
             failed = False
@@ -54,14 +52,14 @@ class Fleet:
         self._closed = True
         self._held.close()
 
-    def _borrow(self) -> "Board":
+    def _borrow(self) -> Board:
         with self._changed:
             self._changed.wait_for(lambda: self._idle or not self._left)
             if not self._left:
                 raise self._none_left()
             return self._idle.popleft()
 
-    def _give_back(self, board: "Board") -> None:
+    def _give_back(self, board: Board) -> None:
         with self._changed:
             self._idle.append(board)
             self._changed.notify()

@@ -1,21 +1,28 @@
 """Pseudo-terminals, which stand for a twin's serial port."""
 
 import os
+import re
 import signal
 import subprocess
-import tty
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
 
+def is_pseudo(path: str) -> bool:
+    """Whether a port is a pseudo-terminal, by the names that Linux, macOS and the BSDs give them."""
+    return bool(re.fullmatch(r"/dev/(pts/\d+|tty[p-w][0-9a-f]+)", os.path.realpath(path)))
+
+
 @contextmanager
 def opened(held: ExitStack) -> Iterator[tuple[int, str]]:
-    """Yields the board's side, for a child process to inherit within the block, and the path of the host's side.
+    """Opens a pseudo-terminal, and yields the board's side, for a child to inherit, and the path of the host's.
 
     The host's side stays open as long as `held`, so that hosts can come and go.
     """
+    import tty  # Only POSIX has it, and only a twin needs it.
+
     board_side, host_side = os.openpty()
     held.callback(os.close, host_side)
     try:
@@ -29,7 +36,7 @@ def opened(held: ExitStack) -> Iterator[tuple[int, str]]:
 def behind(
     command: Sequence[str | Path], errors: IO[bytes] | None = None, descriptors: Sequence[int] = ()
 ) -> Iterator[str]:
-    """Yields the terminal's path. The program's standard output is its other side, in both directions.
+    """Runs a program with a pseudo-terminal for its standard output, in both directions, and yields the port.
 
     The program must exit when its standard input closes, which happens however this process ends.
     """

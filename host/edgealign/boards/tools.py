@@ -16,6 +16,8 @@ from ..resources import ASSETS
 
 @dataclass(frozen=True)
 class Tool:
+    """A program's purpose, and the packages that provide it."""
+
     purpose: str
     debian: tuple[str, ...] = ()
     conda: str | None = None
@@ -54,7 +56,7 @@ TOOLS = {
         ),
         library="libgcc.a",
         on_request=True,
-        script="boards/arty/classic_compiler.sh",
+        script="microblaze/classic_compiler.sh",
     ),
     "qemu-system-microblazeel": Tool("runs classic MicroBlaze firmware", ("qemu-system-misc",), on_request=True),
     "clang": Tool("builds the firmware with libFuzzer", ("clang", "libclang-rt-dev"), on_request=True),
@@ -99,7 +101,7 @@ def require(name: str) -> Path:
 def run(
     command: Sequence[str | Path], folder: Path | None = None, environment: Mapping[str, str] | None = None
 ) -> "subprocess.CompletedProcess[str]":
-    """With no input, and with all that it prints in `stdout`."""
+    """Runs a program with no input, and collects all that it prints in `stdout`."""
     return subprocess.run(
         command,
         cwd=folder,
@@ -117,7 +119,7 @@ def _own_folder(name: str) -> Path:
 
 
 def install(names: Iterable[str]) -> None:
-    """Leaves Debian's packages out on a system that has no apt."""
+    """Installs these tools. On a system that has no apt, it leaves Debian's packages out."""
     wanted = {name: TOOLS[name] for name in names}
     packages = [package for tool in wanted.values() for package in tool.debian]
     if packages and shutil.which("apt-get"):

@@ -45,7 +45,7 @@ def link(modules: Sequence[Path]) -> Path:
 
 
 def _versions() -> list[str]:
-    """This file counts too, since it holds the compilers' options."""
+    """What the objects depend on besides their sources. This file counts, since it holds the compilers' options."""
     return [firmware.tool_version("verilator"), firmware.tool_version("g++"), Path(__file__).read_text("utf-8")]
 
 
@@ -54,7 +54,7 @@ def _headers() -> Path:
 
 
 def _compile(folder: Path, name: str, sources: Sequence[Path], options: Sequence[str]) -> None:
-    """As one unit, so that Verilator's headers are read once and calls into the C++ are inlined."""
+    """Compiles `sources` as one unit, so that Verilator's headers are read once and calls into the C++ are inlined."""
     headers = _headers()
     units = [word for source in sources for word in ("-include", str(source))]
     includes = [f"-I{headers}", f"-I{headers / 'vltstd'}", *units]

@@ -6,25 +6,46 @@ import re
 import shutil
 import signal
 import subprocess
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgealign.boards import export, firmware
-from edgealign.boards.description import Description
+import click
+
+from edgealign.boards import export
+from edgealign.boards.description import NOT_DESCRIBED, Description, Fabric
+from edgealign.boards.folders import encoded
+from edgealign.boards.kind import BoardKind, Say
 from edgealign.errors import EdgeAlignError, InputError
-from edgealign.resources import ASSETS
+from edgealign.models import AnyModel
 from edgealign_codegen.toolchain.cache import digest
 
 if TYPE_CHECKING:
     from edgealign.boards.accelerator import Accelerator
+    from edgealign.reference import Reference
 
 COMMANDS = {
     "Vitis HLS": (["vitis-run", "--mode", "hls", "--tcl", "run.tcl"], ["vitis_hls", "-f", "run.tcl"]),
     "Vivado": (["vivado", "-mode", "batch", "-nolog", "-nojournal", "-notrace", "-source", "build.tcl"],),
 }
 """The ways to start each tool, the newest first."""
+
+OPTIONS = (
+    click.Option(
+        ["--accel"],
+        type=click.Choice(["hls", "rtl", "none"]),
+        default="hls",
+        help="An FPGA's accelerator: the Vitis HLS kernel, the Verilog, or none, for its processor to run the model.",
+    ),
+    click.Option(
+        ["-o", "--output"],
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="DIR",
+        show_default="build/BOARD/vivado",
+        help="Where the Vivado project and the bitstream go.",
+    ),
+)
 
 _PROGRESS = "edgealign: "
 _SUMMARY = "summary.txt"
@@ -34,6 +55,8 @@ _SHOWN_LINES = 10
 
 @dataclass(frozen=True)
 class Project:
+    """All that AMD's tools need to make a bitstream."""
+
     files: dict[str, bytes]
     products: tuple[str, ...]
     """What Vivado adds to them, the bitstream first."""
@@ -44,40 +67,46 @@ class Project:
         return {"Vitis HLS": "hls", "Vivado": "."} if "hls/run.tcl" in self.files else {"Vivado": "."}
 
 
-def hls_settings(board: Description) -> dict[str, str]:
-    """The file that the HLS script reads, by name."""
-    return {"settings.tcl": _settings(board, {})}
+@dataclass(frozen=True, kw_only=True)
+class VivadoKind(BoardKind):
+    """A kind of board whose FPGA is built by the Tcl in its vivado/ folder."""
+
+    fabric: Fabric = field()
+    accel: str = field(default="hls", metadata=NOT_DESCRIBED)
+    output: Path | None = field(default=None, metadata=NOT_DESCRIBED)
+
+    def design(self, model: AnyModel, reference: "Reference | None" = None) -> Project:
+        """The Vivado project of the board with `model` in it."""
+        raise NotImplementedError
+
+    def build_bitstream(self, model: AnyModel, reference: "Reference | None", say: Say) -> Path:
+        project, folder = self.design(model, reference), self.output or Path("build", self.name, "vivado")
+        say(build(project, folder, say))
+        return folder / project.products[0]
+
+    def _design_of(
+        self, own: Mapping[str, bytes], products: tuple[str, ...], network: "Accelerator | None", **settings: str | int
+    ) -> Project:
+        """Adds the accelerator, the Tcl and settings.tcl to a kind's `own` files."""
+        files = {**own, "flow.tcl": Path(__file__).with_name("flow.tcl").read_bytes()}
+        files |= self.files("vivado", "build.tcl")
+        if network and self.accel == "hls":
+            files |= encoded(network.hls | network.header | hls_settings(self), "hls/")
+        elif network:
+            files |= encoded(network.verilog, "rtl/")
+        verilog = sorted(name for name in files if re.fullmatch(r"rtl/[\w./-]+\.s?v", name))
+        regions = [f"{name} {{0x{base:08X} 0x{size:X}}}" for name, (base, size) in self.memory_map.items()]
+        settings |= {"accelerator": self.accel if network else "none", "bitstream": products[0]}
+        settings |= {"verilog": _tcl_list(verilog), "memory_map": _tcl_list(regions)}
+        return Project(files | encoded(hls_settings(self, **settings)), products)
 
 
-def project(
-    board: Description,
-    files: Mapping[str, bytes],
-    products: tuple[str, ...],
-    accelerator: "Accelerator | None",
-    use_hls: bool,
-    **settings: str | int,
-) -> Project:
-    """Adds the accelerator, the shared Tcl and settings.tcl to a board's own `files`."""
-    kind, texts = "none", {}
-    if accelerator and use_hls:
-        sources = accelerator.hls | accelerator.header | hls_settings(board)
-        kind, texts = "hls", {f"hls/{name}": text for name, text in sources.items()}
-    elif accelerator:
-        kind, texts = "rtl", {f"rtl/{name}": text for name, text in accelerator.verilog.items()}
-    verilog = sorted(name for name in [*files, *texts] if name.startswith("rtl/"))
-    regions = [f"{name} {{0x{base:08X} 0x{size:X}}}" for name, (base, size) in board.memory_map.items()]
-    settings |= {"accelerator": kind, "bitstream": products[0], "verilog": _tcl_list(verilog)}
-    texts["settings.tcl"] = _settings(board, settings | {"memory_map": _tcl_list(regions)})
-    shared = firmware.files_under(ASSETS / "boards" / "vivado")
-    return Project({**files, **shared, **{name: text.encode() for name, text in texts.items()}}, products)
-
-
-def _settings(board: Description, more: Mapping[str, str | int]) -> str:
-    if board.fabric is None:
-        raise InputError(f"{board.name} has no FPGA. Choose --board arty or --board pynq.")
+def hls_settings(board: Description, **more: str | int) -> dict[str, str]:
+    """settings.tcl by name, with what the HLS script reads and `more` for Vivado's."""
+    assert board.fabric
     settings = {"part": board.fabric["part"], "clock_hz": board.clock_hz, **more}
-    lines = (f"set settings({name}) {value}\n" for name, value in settings.items())
-    return f"# Generated by edgealign from the description of the {board.title}.\n" + "".join(lines)
+    lines = "".join(f"set settings({name}) {value}\n" for name, value in settings.items())
+    return {"settings.tcl": f"# Generated by edgealign from the description of the {board.title}.\n{lines}"}
 
 
 def _tcl_list(items: list[str]) -> str:
@@ -94,7 +123,7 @@ def _which(program: str) -> str | None:
     return path and str(Path(path).absolute())
 
 
-def build(project: Project, folder: Path, say: Callable[[str], object]) -> str:
+def build(project: Project, folder: Path, say: Say) -> str:
     """Writes the project, and builds it unless `folder` holds its products already. Returns the reports' summary."""
     export.export_files(project.files, folder)
     summaries = [folder / subfolder / _SUMMARY for subfolder in project.steps.values()]
@@ -132,7 +161,7 @@ def _commands(project: Project, folder: Path) -> dict[str, list[str]]:
     return found
 
 
-def _run(tool: str, command: list[str], folder: Path, say: Callable[[str], object]) -> None:
+def _run(tool: str, command: list[str], folder: Path, say: Say) -> None:
     log = folder / "build.log"
     with (
         log.open("w", encoding="utf-8", buffering=1) as record,

@@ -11,7 +11,7 @@ from ..errors import EdgeAlignError
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
 
-_BUILT_IN = ("align", "map", "plot", "label", "generate", "verify", "build", "bitstream", "flash", "doctor")
+_BUILT_IN = ("align", "map", "plot", "label", "generate", "verify", "build", "bitstream", "flash", "board", "doctor")
 # Windows has neither SIGHUP nor SIGPIPE.
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 _SIGPIPE = 13

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from .. import models
-from ..boards import description
+from ..boards import catalog
+from ..boards.description import Description
 from ..engine import families
 from ..errors import InputError
 from ..resources import aligner_sources
@@ -91,7 +92,7 @@ def generate(
     hardware = [kind for kind in _HARDWARE if kind in kinds]
     if array and not hardware:
         raise InputError("--array sizes an accelerator. Add --emit verilog or --emit hls.")
-    size, fpga = ArraySize.parse(array) if array else None, description.load(board or "arty")
+    size, fpga = ArraySize.parse(array) if array else None, catalog.load(board or "arty")
     path = models.resolve(model)
     inputs = load_array(calibration) if calibration else None
     keras_model = load_keras(path)
@@ -114,7 +115,7 @@ def generate(
             costs = footprint(graph)
             click.echo(cost_tables.on_a_processor(costs) + "\n")
             if board and not hardware:
-                description.load(board).check_fit(costs, aligns, precision)
+                catalog.load(board).check_fit(costs, aligns, precision)
         if network := accelerator.of_graph(graph, fpga, size) if hardware else None:
             click.echo(cost_tables.on_an_accelerator(network, fpga) + "\n")
         if "tflite" in kinds:
@@ -144,7 +145,7 @@ def _write_tflite(content: bytes, path: Path) -> None:
     click.echo(f"Wrote {len(content):,} bytes for LiteRT to {click.format_filename(path)}.")
 
 
-def _write_accelerator(network: "Accelerator", kind: str, board: description.Description, folder: Path) -> None:
+def _write_accelerator(network: "Accelerator", kind: str, board: Description, folder: Path) -> None:
     from ..boards import export, vivado
 
     sources = network.verilog if kind == "verilog" else network.hls | vivado.hls_settings(board)

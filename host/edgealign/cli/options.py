@@ -6,15 +6,30 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from ..boards import description
+from ..boards import folders
 from ..engine.method import ENDS
 from ..errors import InputError
 from ..scoring import DEFAULT_SCORING, Scoring
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
-BOARDS = description.names()
 
+class BoardType(click.types.StringParamType):
+    """A shipped board's name, or the path of a board's folder."""
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return f"[{'|'.join(folders.shipped())}|FOLDER]"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            if "/" not in str(value):  # A mistyped name is a mistake of usage. A folder is judged when it is read.
+                folders.find(value)
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+        return str(value)
+
+
+board_argument = click.argument("name", type=BoardType())
 model = click.option(
     "--model", default="default", metavar="NAME|FILE", help="A shipped model's name, or a .keras file."
 )
@@ -36,7 +51,7 @@ ends = click.option(
 )
 skip = click.option("--skip/--no-skip", default=True, help="Skip matches, or ask the network at every base.")
 bridge = click.option("--bridge/--no-bridge", default=True, help="Repair the walk, or leave all to the network.")
-PORT_HELP = "The board's serial port, or for pynq its overlay's [HOST:][FOLDER]. With it, the twin is never used."
+PORT_HELP = "The board's serial port, or an overlay's [HOST:][FOLDER]. With it, the twin is never used."
 port = click.option("--port", metavar="PATH", help=PORT_HELP)
 twin = click.option("--twin", is_flag=True, help="Use the twin even if a board is attached.")
 require_hardware = click.option("--require-hardware", is_flag=True, help="Fail rather than use the twin.")
@@ -45,7 +60,7 @@ require_hardware = click.option("--require-hardware", is_flag=True, help="Fail r
 def board_option(**settings: Any) -> Callable[[_Command], _Command]:
     """`--board` with a command's own `help`, `default` or `required`."""
     settings.setdefault("help", "Run on this board, or on its simulated twin if none is attached.")
-    return click.option("--board", type=click.Choice(BOARDS), **settings)
+    return click.option("--board", type=BoardType(), **settings)
 
 
 def board(command: _Command) -> _Command:
@@ -53,7 +68,7 @@ def board(command: _Command) -> _Command:
 
 
 def refuse_options(names: set[str], reason: str) -> None:
-    """Fails if the command line gave one of these, rather than ignore it."""
+    """Fails if the command line gave an option with one of these names, rather than ignore it."""
     context = click.get_current_context()
     for option in context.command.params:
         if option.name in names and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:

@@ -90,7 +90,7 @@ class Run:
 
     @property
     def batch_letters(self) -> int:
-        """Boards take one record at a time."""
+        """The size of a batch. Boards take one record at a time."""
         return 1 if self.board else _BATCH_LETTERS
 
     def opened(self, *inputs: str) -> AbstractContextManager[BinaryIO]:

@@ -11,7 +11,8 @@ import click
 from click.core import ParameterSource
 
 from .. import models
-from ..boards import arty, held_reference
+from ..boards import catalog, held_reference
+from ..boards.kind import BoardKind
 from ..engine.method import Method
 from ..errors import InputError
 from ..formats import SequenceFile, read_pairs
@@ -19,7 +20,7 @@ from ..mapping import DEFAULT_XDROP, check_settings
 from ..scoring import Scoring
 from ..verify import MAX_ERROR, MIN_AGREEMENT
 from . import options
-from .build import accelerator_option, cpu_option
+from .board_options import chosen_board, kind_options
 from .model_options import ModelChoice, array_file, model_options
 from .options import refuse_options
 
@@ -33,12 +34,11 @@ if TYPE_CHECKING:
 class _Setup(NamedTuple):
     """The options that every kind of check shares."""
 
-    board: str
+    board: BoardKind
     port: str | None
     twin: bool
     require_hardware: bool
     firmware: Path | None
-    variant: dict[str, Any]
     choice: ModelChoice
     limit: int | None
 
@@ -48,10 +48,11 @@ class _Setup(NamedTuple):
     def connect(self, model: models.AnyModel, reference: "Reference | None" = None) -> "Board":
         from ..boards.connect import connect
 
-        image = arty.build_for_twin(model, reference=reference, **self.variant) if self.variant else self.firmware
-        return connect(self.board, model, self.port, self.twin, self.require_hardware, image, reference=reference)
+        choices = self.port, self.twin, self.require_hardware, self.firmware
+        return connect(self.board, model, *choices, reference=reference)
 
 
+@kind_options
 @click.command(short_help="Check a board's alignments, or any model on it, against Keras in float32.")
 @click.argument("target", required=False)
 @click.argument("query", required=False)
@@ -70,8 +71,6 @@ class _Setup(NamedTuple):
     metavar="IMAGE",
     help="Run this image on the twin, in place of a fresh build.",
 )
-@cpu_option
-@accelerator_option
 @model_options
 @options.scoring
 @options.ends
@@ -103,8 +102,6 @@ def verify(
     twin: bool,
     require_hardware: bool,
     firmware: Path | None,
-    cpu: str,
-    accelerated: bool,
     scoring: Scoring,
     ends: str,
     skip: bool,
@@ -120,13 +117,13 @@ def verify(
     TARGET and QUERY are paired as for `align`, or with --map are as for `map`. A failure shows the first step that
     differs. With --inputs in their place, the report gives each layer's error and cost, and int8 calibrates on the
     inputs unless --calibration is given. The exit status is 0 only if the board passes.
-    --cpu and --no-accelerator choose another build for the twin.
+    A kind's own options, such as --cpu, choose another build for the twin.
     """
-    variant = arty.variant(board, cpu, accelerated)
-    if variant and (firmware or port or require_hardware):
-        raise InputError("--cpu and --no-accelerator choose a build for the twin. Drop them for a board or an image.")
+    chosen = chosen_board(board, "verify", fields)
+    if (varied := chosen != catalog.load(board)) and (firmware or port or require_hardware):
+        refuse_options({*catalog.options("verify")}, "to a board or an image, since it chooses a build for the twin")
 
-    setup = _Setup(board, port, twin, require_hardware, firmware, variant, ModelChoice(**fields), limit)
+    setup = _Setup(chosen, port, twin or varied, require_hardware, firmware, ModelChoice(**fields), limit)
     report: Report | LayerReport
     if inputs and not target:
         refuse_options({"mapping", "xdrop", "scoring", "ends", "skip", "bridge"}, "with --inputs")

@@ -20,11 +20,13 @@ class Stop(NamedTuple):
 
 @dataclass
 class Call:
+    """The host's side of one run of the model."""
+
     channel: Channel
     tag: int
     input: bytes
     sizes: Sequence[int]
-    """In bytes, of the layers to stop after and then of the outputs. A board may show the outputs alone."""
+    """The bytes of each layer to stop after, and then of the outputs. A board may show only the outputs."""
     row: int
     """If not 0, the outputs are the index and the value of the largest in each row of this length."""
     seconds: float
@@ -35,7 +37,7 @@ class Call:
     _fetched: bytearray = field(default_factory=bytearray)
 
     def run(self) -> list[Stop] | None:
-        """None if the board has lost the call."""
+        """Runs the call, and returns each tensor that the board showed. None if the board has lost the call."""
         request = messages.write_call(self.input[:PIECE_BYTES], self.row, traced=len(self.sizes) > 1)
         self.channel.send([Message(Kind.INFER, self.tag, request), *self._input_from(PIECE_BYTES)])
 
@@ -66,7 +68,7 @@ class Call:
         return self._held, len(self._stops), len(self._fetched)
 
     def _input_from(self, start: int) -> list[Message]:
-        """A window of it. The poll asks how much arrived; a board that has it all starts unasked."""
+        """The next window of the input. The poll asks how much arrived; a board that has it all starts unasked."""
         end = min(start + WINDOW_BYTES, len(self.input))
         pieces = [
             Message(Kind.INPUT, self.tag, messages.write_number(at) + self.input[at : at + PIECE_BYTES])

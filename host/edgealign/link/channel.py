@@ -24,11 +24,11 @@ class Patience:
     """How long the host waits, in seconds."""
 
     silence: float = 0.5
-    """Before it repeats a request or polls."""
+    """The wait before it repeats a request or polls."""
     greeting: float = 10.0
-    """For a board to greet."""
+    """The wait for a board to greet."""
     stall: float = 30.0
-    """For a board to make any progress."""
+    """The wait for a board to make any progress."""
     per_base: float = 0.5
     """What each base adds to `stall` to give the limit on a whole job."""
 

@@ -1,7 +1,6 @@
 """Talks to the firmware: greets it, has it align pairs or map reads, and has it run its model."""
 
 import secrets
-import shlex
 import struct
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -34,28 +33,36 @@ _SECONDS_A_PRODUCT = 1e-4  # Enough for floats in software, on a processor that 
 
 
 class Walk(NamedTuple):
+    """A board's result for a pair."""
+
     alignment: Alignment
     digest: int
-    """Of every output that the network gave on the way."""
+    """A checksum of every output that the network gave on the way."""
 
 
 class Search(NamedTuple):
+    """A board's result for a read."""
+
     mappings: list[Mapping]
     words: list[int]
-    """Of every seed that was extended, reported or not."""
+    """What ea_map wrote for every seed that was extended, reported or not."""
     digest: int
 
 
 class Client:
     """A link to a board that is known to run `model` and hold `reference`. Threads may share it; they take turns."""
 
-    def __init__(self, channel: Channel, board: str, model: AnyModel, reference: "Reference | None" = None) -> None:
+    def __init__(
+        self, channel: Channel, board: str, model: AnyModel, reference: "Reference | None", reflash: str
+    ) -> None:
+        """`reflash` is the advice that follows an error if the board has the wrong firmware."""
+        self._reflash = reflash
         self.channel = channel
         self.name = board
         self.model = model
         self.reference = reference
         self.cycles = 0
-        """Of the board's clock, spent on this client's jobs."""
+        """The cycles of the board's clock that this client's jobs have taken."""
         self._tag = secrets.randbits(32)  # Unlike those of an earlier host, whose replies may still arrive.
         self._lock = threading.Lock()
         self._trusted = False  # Whether the last greeting showed the right firmware.
@@ -103,7 +110,7 @@ class Client:
         return layout.unpack(self.call(packed_input, [layout.size])[-1].tensor)
 
     def predict(self, batch: object) -> "Array":
-        """As Keras's `predict`: real inputs in, float32 out."""
+        """Runs the model on a batch as Keras's `predict` does: real inputs in, float32 out."""
         from edgealign.link import tensors
 
         return tensors.predict(self, batch)
@@ -135,14 +142,6 @@ class Client:
                 yield
             except MalformedError as error:
                 raise BoardError(f"{self.channel.path}: the board sent {error}. {self._reflash}") from None
-
-    @property
-    def _reflash(self) -> str:
-        command = ["edgealign", "flash", self.name, "--model", self.model.name, "--precision", self.model.precision]
-        command += self.model.options
-        if self.reference is not None:
-            command += ["--reference", self.reference.path or "REFERENCE.fa"]
-        return f"Reflash it with: {shlex.join(command)}"
 
     def _checked(self, sequence: str, role: str) -> bytes:
         letters = check_sequence(sequence, role)
@@ -217,7 +216,7 @@ class Client:
         return job, totals
 
     def _insist(self, attempt: Callable[[int], _Result | None], unit: str, advice: str = "") -> _Result:
-        """`attempt` takes a new tag, and gives None if the board has lost the work."""
+        """Repeats `attempt`, with a new tag each time, for as long as it gives None for work that the board lost."""
         for _ in range(_ATTEMPTS_AT_A_JOB):
             if result := attempt(self._next_tag()):
                 return result

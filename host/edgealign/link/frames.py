@@ -19,7 +19,7 @@ class Message(NamedTuple):
 
 
 def encode(message: Message) -> bytes:
-    """The leading zero ends whatever noise came before."""
+    """A message's frame. Its leading zero ends whatever noise came before."""
     content = _HEADER.pack(message.kind, message.tag) + message.body
     return b"\0" + bytes(cobs.encode(content + _crc(content))) + b"\0"
 

@@ -19,6 +19,8 @@ _MOST_WORDS_A_MAPPED_BASE = 4096
 
 @dataclass
 class Job:
+    """The host's side of the alignment of one pair, or the mapping of one read."""
+
     channel: Channel
     tag: int
     target: bytes

@@ -10,9 +10,9 @@ from edgealign.scoring import Scoring
 VERSION = 2
 DIGEST_FACTOR = 0x01000193
 UNUSABLE_NETWORK = 0
-"""In place of the model's hash."""
+"""What a greeting has for the model's hash if the accelerator is dead or holds another model."""
 NO_REFERENCE = 0
-"""In place of the reference's hash."""
+"""What a greeting has for the reference's hash if the board holds none."""
 UNBEATABLE = 2**63 - 1
 PIECE_BYTES = 592
 WINDOW_BYTES = 8 * PIECE_BYTES
@@ -81,7 +81,7 @@ class Totals(NamedTuple):
 
 
 class Status(NamedTuple):
-    """Of a call."""
+    """How far a board has come with a call."""
 
     held: int
     stop: int

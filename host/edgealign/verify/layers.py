@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from edgealign.boards import description
 from edgealign.boards.board import Board
 from edgealign.errors import InputError
 from edgealign.link.call import Stop
@@ -50,7 +49,7 @@ def verify_layers(
         **vars(subject_of(board)),
         max_error=max_error if rule is Rule.QUANTISED else None,
         min_agreement=min_agreement if rule is Rule.QUANTISED else 0.0,
-        counts_instructions=board.simulated and description.load(board.name).twin_counts_instructions,
+        counts_instructions=board.simulated and board.description.twin_counts_instructions,
         layers=[LayerResult(op.name, graph.tensors[op.output].shape, op.macs) for op in graph.ops],
     )
     sizes = [graph.tensors[op.output].bytes for op in graph.ops]

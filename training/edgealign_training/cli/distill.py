@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from edgealign import InputError, Scoring, models
-from edgealign.boards import description
+from edgealign.boards import catalog
 from edgealign.cli import options
 from edgealign.engine.families import Dotplot, Family, Image
 
@@ -82,7 +82,7 @@ def distill(
         chosen = network.family if network else asked or Dotplot()
         recipe = Recipe(seed, rounds, states or _STATES[type(chosen)], scoring, teacher=network)
 
-        limits = description.load(board)
+        limits = catalog.load(board)
         budget = Cost(
             min(flash or limits.model_flash_bytes, limits.model_flash_bytes),
             min(ram or limits.model_ram_bytes, limits.model_ram_bytes),

@@ -6,7 +6,7 @@
 
 #define REGISTER(address) (*(volatile uint32_t *)(address))
 
-/* The registers of AXI UART Lite (PG142), which boards/arty/rtl/ea_uart.v shares. */
+/* The registers of AXI UART Lite (PG142), which rtl/ea_uart.v shares. */
 #define UART_RECEIVE REGISTER(UART_BASE + 0x0u)
 #define UART_SEND REGISTER(UART_BASE + 0x4u)
 #define UART_STATUS REGISTER(UART_BASE + 0x8u)

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from edgealign.boards import tools
+from edgealign.boards.folders import write_files
 from edgealign.errors import BoardError
 from edgealign_codegen.toolchain.cache import cached_folder
 
@@ -46,7 +47,7 @@ class Monitor:
         return answer.strip()
 
     def tell(self, command: str) -> None:
-        """For a command that prints only when it fails."""
+        """Runs a command that prints only when it fails."""
         if complaint := self.ask(command):
             raise BoardError(f"Renode refused `{command}`: {complaint}")
 
@@ -58,7 +59,8 @@ class Monitor:
             raise BoardError(f"Renode refused `{command}`: {answer}") from None
 
     def load_peripherals(self, sources: Mapping[str, bytes]) -> None:
-        """Compiling C# takes longer than the rest of the start, so the assembly is cached."""
+        """Loads peripherals written in C#. Compiling takes longer than the rest of the start, so it is cached."""
+        sources = {re.sub(r"[^A-Za-z0-9.]", "_", name): source for name, source in sources.items()}
 
         def fill(folder: Path) -> None:
             with start(sources) as compiler:
@@ -88,8 +90,7 @@ def start(files: Mapping[str, bytes], descriptors: Sequence[int] = ()) -> Iterat
     """Renode in a scratch folder that holds `files`. It quits when its input closes, however this process ends."""
     program = tools.require("renode")
     with tempfile.TemporaryDirectory(prefix="edgealign-twin-") as scratch:
-        for name, content in files.items():
-            Path(scratch, name).write_bytes(content)
+        write_files(Path(scratch), files)
         # Renode's settings, history and temporary files go in the scratch folder too, so that twins share nothing.
         environment = {**os.environ, **_DOTNET, "TMPDIR": scratch, "XDG_CONFIG_HOME": scratch}
         if (prefix := program.parents[1]).joinpath("conda-meta").is_dir():

@@ -1,4 +1,4 @@
-"""The Arty's twin: the board's own firmware image, its UART and its accelerator, in Verilator."""
+"""A soft processor's twin: the board's own firmware image, its UART and its accelerator, in Verilator."""
 
 import os
 import re
@@ -11,17 +11,16 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from edgealign.boards import Twin, description, elf, firmware, terminal, verilator
+from edgealign.boards import Twin, elf, terminal, verilator
+from edgealign.boards.description import Description
+from edgealign.boards.folders import files_under
 from edgealign.errors import BoardError, InputError
-from edgealign.resources import ASSETS
 
 ACCELERATOR_FOLDER = "accelerator"
-"""Beside an image: the Verilog and the register header of the accelerator that it drives."""
+"""The folder beside an image that has the Verilog and the register header of the accelerator that it drives."""
 
 # The least that the UART allows. At the board's own rate, most of a simulation would go on waiting for the line.
 _CLOCKS_PER_BIT = 4
-
-_BOARD = ASSETS / "boards" / "arty"
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,15 @@ class Simulation(Twin):
 
 
 @contextmanager
-def run(image: elf.Program) -> Iterator[Simulation]:
-    """If the firmware faults, the twin stops, its port goes away, and leaving the context raises the reason."""
-    memory = description.load("arty").memory_map["memory"]
+def run(board: Description, image: elf.Program) -> Iterator[Simulation]:
+    """Runs `image`. If it faults, the twin stops, its port goes away, and leaving the context raises the reason."""
+    memory = board.memory_map["memory"]
     if image.machine != "EM_RISCV" or image.address != memory.base or len(image.content) > memory.bytes:
-        raise elf.not_for_the_arty(image.path)
+        raise elf.wrong_image(image.path)
     accelerated = "needs_accelerator" in image.symbols
-    program = verilator.link([_processor(), _uart(), *([_accelerator(image.path)] if accelerated else [])])
+    program = verilator.link(
+        [_processor(board), _uart(board), *([_accelerator(board, image.path)] if accelerated else [])]
+    )
     title = f"the firmware image on VexRiscv, {'with' if accelerated else 'without'} the accelerator, in Verilator"
 
     # The files have no names, so nothing is left behind however this process ends.
@@ -61,22 +62,23 @@ def run(image: elf.Program) -> Iterator[Simulation]:
 
 
 def _explain(said: str, image: elf.Program) -> str:
-    """The twin gives the program counter, then the fault."""
+    """A message for what a twin said as it stopped: the program counter, then the fault."""
     if not (fault := re.fullmatch(r"(0x[0-9a-f]{8}) (.*)", said)):
-        return f"the Arty's twin failed: {said.strip()}"
+        return f"the twin failed: {said.strip()}"
     function = image.symbol_at(int(fault[1], 16))
-    return f"the Arty's twin stopped at {fault[1]}{f' in {function}' if function else ''}: {fault[2]}."
+    return f"the twin stopped at {fault[1]}{f' in {function}' if function else ''}: {fault[2]}."
 
 
-def _harness(*names: str) -> dict[str, bytes]:
-    return {name: (_BOARD / "twin" / name).read_bytes() for name in ("twin.h", *names)}
+def _harness(board: Description, *names: str) -> dict[str, bytes]:
+    """These files of the board's twin, and all its C++ headers."""
+    found = board.files("twin", *names)
+    return {name: content for name, content in found.items() if name in names or name.endswith(".h")}
 
 
-def _processor() -> Path:
-    memory_map = description.load("arty").memory_map
-    sources = _harness("processor.sv", "InstructionCache.vh", "DataCache.vh", "system.cpp", "timer.h")
-    options = [f"-GRESET_VECTOR={memory_map['memory'].base}"]
-    macros = [f"-D{name}={value}u" for name, value in description.address_constants(memory_map).items()]
+def _processor(board: Description) -> Path:
+    sources = _harness(board, "processor.sv", "InstructionCache.vh", "DataCache.vh", "system.cpp")
+    options = [f"-GRESET_VECTOR={board.memory_map['memory'].base}"]
+    macros = [f"-D{name}={value}u" for name, value in board.address_constants.items()]
     return verilator.module("processor", {**sources, "vexriscv.v": _vexriscv().encode()}, options, macros)
 
 
@@ -92,17 +94,17 @@ def _vexriscv() -> str:
     return verilog.replace("/* verilator public */", "")  # It would keep Verilator from optimising.
 
 
-def _uart() -> Path:
-    sources = {**firmware.files_under(_BOARD / "rtl"), **_harness("axi.h", "uart.cpp")}
+def _uart(board: Description) -> Path:
+    sources = board.files("rtl", "ea_uart.v") | _harness(board, "uart.cpp")
     rate = f"CLOCKS_PER_BIT={_CLOCKS_PER_BIT}"
     return verilator.module("ea_uart", sources, [f"-G{rate}"], [f"-D{rate}"])
 
 
-def _accelerator(image: Path) -> Path:
+def _accelerator(board: Description, image: Path) -> Path:
     folder = image.resolve().parent / ACCELERATOR_FOLDER
-    if not (sources := firmware.files_under(folder)):
+    if not (sources := files_under(folder)):
         raise InputError(
             f"{image} drives an accelerator, whose Verilog is not in {folder}. "
-            "Use the image where `edgealign build arty` wrote it."
+            "Use the image where `edgealign build` wrote it."
         )
-    return verilator.module("ea_accel", {**sources, **_harness("axi.h", "accelerator.cpp")})
+    return verilator.module("ea_accel", sources | _harness(board, "accelerator.cpp"))

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "board.h"
+#include "ea_board_name.h"
 #include "ea_port.h"
 
 #define SYSTICK_VECTOR 15
@@ -12,10 +13,10 @@
 #define EXTERNAL_RAM 0x60000000u
 #define EXTERNAL_HALF_BITS 29u
 
-/* From stm32f746.ld. */
+/* From memory.ld. */
 extern char stack_top[], data_image[], data_start[], data_end[], bss_start[], bss_end[];
 
-const ea_port_info ea_port = {"stm32", CORE_HZ};
+const ea_port_info ea_port = {EA_BOARD_NAME, CORE_HZ};
 
 /* It uses no stack, which may be what failed. */
 static void on_fault(void)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "board.h"
+#include "ea_board_name.h"
 #include "ea_port.h"
 
 #define WATCHDOG_CYCLES (10u * CLOCK_HZ)
@@ -12,7 +13,7 @@
 /* From memory.ld. */
 extern char bss_start[], bss_end[];
 
-const ea_port_info ea_port = {"arty", CLOCK_HZ};
+const ea_port_info ea_port = {EA_BOARD_NAME, CLOCK_HZ};
 
 static uint32_t cycles_waited;
 

@@ -1,7 +1,7 @@
 /*
  * The firmware as a POSIX program. Its standard output is the serial line in both directions: the master side of a
  * pseudo-terminal. Its standard input is a pipe from the parent, and it exits when that closes.
- * The PYNQ runs it too, under its own name, and receives on standard input.
+ * The PYNQ runs it too, and receives on standard input.
  */
 #define _XOPEN_SOURCE 700
 
@@ -13,17 +13,17 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "ea_board_name.h"
 #include "ea_port.h"
 
-#ifndef BOARD_NAME
-#define BOARD_NAME "native"
+#ifndef SERIAL_IN
 #define SERIAL_IN STDOUT_FILENO
 #endif
 #define SERIAL_OUT STDOUT_FILENO
 #define LIFELINE STDIN_FILENO
 #define WATCHDOG_SECONDS 10
 
-const ea_port_info ea_port = {BOARD_NAME, 1000000000u};
+const ea_port_info ea_port = {EA_BOARD_NAME, 1000000000u};
 
 static void watch_serial(int serial, short events, int timeout_ms)
 {

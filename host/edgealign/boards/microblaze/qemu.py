@@ -1,15 +1,16 @@
-"""Runs the classic MicroBlaze firmware in QEMU, whose machine has the Arty's UART and timer at other addresses."""
+"""Runs the classic MicroBlaze firmware in QEMU, whose machine has a board's UART and timer at other addresses."""
 
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from edgealign.boards import Twin, description, elf, terminal, tools
+from edgealign.boards import Twin, elf, terminal, tools
 from edgealign.boards.description import Region
 from edgealign.errors import BoardError, InputError
 
 _TITLE = "classic MicroBlaze firmware in QEMU, without the accelerator; a tick is an instruction, not a cycle"
+_MEMORY_BASE = 0x9000_0000
 
 _OPTIONS = (
     *("-machine", "petalogix-s3adsp1800", "-nodefaults", "-nic", "none", "-display", "none"),
@@ -21,9 +22,9 @@ _OPTIONS = (
 _UNTIL_INPUT_CLOSES = ("sh", "-c", '"$@" <&1 & exec >&-; read -r _; kill -KILL $!', "sh")
 
 
-def memory_map() -> dict[str, Region]:
+def memory_map(memory_bytes: int) -> dict[str, Region]:
     return {
-        "memory": Region(0x9000_0000, description.load("arty").memory_map["memory"].bytes),
+        "memory": Region(_MEMORY_BASE, memory_bytes),
         "uart": Region(0x8400_0000, 0x1_0000),
         "timer": Region(0x83C0_0000, 0x1_0000),
     }
@@ -31,7 +32,7 @@ def memory_map() -> dict[str, Region]:
 
 @contextmanager
 def run(image: elf.Program) -> Iterator[Twin]:
-    if image.address != memory_map()["memory"].base:
+    if image.address != _MEMORY_BASE:
         raise InputError(
             f"{image.path} is for classic MicroBlaze at the board's addresses, which no twin has. "
             "`--cpu classic` in place of `--firmware` builds it for QEMU."

@@ -18,8 +18,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 FPGA_MANAGER = Path("/sys/class/fpga_manager/fpga0")
-FLAGS = ["-std=c99", "-O2", "-shared", "-fPIC", "-fno-semantic-interposition"]
-PORT = ['-DBOARD_NAME="pynq"', "-DSERIAL_IN=STDIN_FILENO"]
+FLAGS = ["-std=c99", "-O2", "-shared", "-fPIC", "-fno-semantic-interposition", "-DSERIAL_IN=STDIN_FILENO"]
 
 
 def import_pynq() -> Any:
@@ -33,10 +32,10 @@ def import_pynq() -> Any:
 
 
 def build_firmware() -> Path:
-    """Compiled once for each content, since that is slow on a Zynq."""
+    """The firmware as a library. It is compiled only when its sources change, since that is slow on a Zynq."""
     folder = HERE / "firmware"
     sources = sorted(folder.glob("*.[ch]"))
-    command = [*shlex.split(os.environ.get("CC", "gcc")), *FLAGS, *PORT]
+    command = [*shlex.split(os.environ.get("CC", "gcc")), *FLAGS]
     content = repr([command, *map(Path.read_bytes, sources)]).encode()
     library = folder / f"{hashlib.sha256(content).hexdigest()[:16]}.so"
     if not library.exists():
@@ -54,7 +53,7 @@ def map_accelerator(pynq: Any) -> Any:
     for name, block in overlay.ip_dict.items():
         if name.split("/")[0] == "accelerator":
             return pynq.MMIO(block["phys_addr"], block["addr_range"])
-    sys.exit("edgealign.hwh describes no accelerator. Install the overlay again with `edgealign flash pynq`.")
+    sys.exit("edgealign.hwh describes no accelerator. Install the overlay again with `edgealign flash`.")
 
 
 def main() -> None:

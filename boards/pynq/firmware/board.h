@@ -1,4 +1,4 @@
-/* What the accelerator's driver, which is the Arty's, needs from a board. */
+/* What the accelerator's driver needs from a board. */
 #ifndef BOARD_H
 #define BOARD_H
 

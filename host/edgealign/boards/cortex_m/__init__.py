@@ -1,0 +1,134 @@
+"""The kind `cortex_m`: firmware built by PlatformIO, a twin in Renode, and programming through OpenOCD."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from edgealign.boards import Twin, elf, firmware, terminal, tools
+from edgealign.boards.cortex_m import platformio, renode
+from edgealign.boards.fields import Word
+from edgealign.boards.folders import encoded, files_under
+from edgealign.boards.kind import BAUD, BoardKind, Load, Options, Say
+from edgealign.errors import BoardError, InputError
+from edgealign.models import AnyModel
+from edgealign.resources import ASSETS
+
+if TYPE_CHECKING:
+    from edgealign.reference import Reference
+
+_COMPILER = "arm-none-eabi-gcc"
+_PLATFORM = "platform.repl"
+_SLOWEST_BAUD = 9600  # The send queue must empty long before the watchdog bites.
+_BAUD_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True)
+class Emulation(Twin):
+    monitor: renode.Monitor
+
+    def instructions(self) -> int:
+        return self.monitor.number("line Instructions")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CortexM(BoardKind):
+    """A microcontroller with an Arm Cortex-M core."""
+
+    flags: tuple[Word, ...]
+    """The compiler's options for the core."""
+    flash_bytes: int
+    ram_bytes: int
+    uart_clock_hz: int | None = None
+    """The clock that the UART divides by 16 or more. With it, a rate that the UART cannot make is refused."""
+
+    options: ClassVar[Options] = {"build": [BAUD], "flash": [BAUD]}
+
+    @property
+    def has_twin(self) -> bool:
+        return bool(self.files("twin"))
+
+    @property
+    def programs(self) -> dict[str, list[str]]:
+        return {"build": [_COMPILER], "twin": ["renode"], "flash": ["openocd"]}
+
+    def project(self, model: AnyModel, reference: "Reference | None" = None) -> dict[str, bytes]:
+        self.check_baud()
+        self._check_standalone(model)
+        chip = {"name": self.title, "vendor": "", "url": "", "build": {"flags": self.flags}}
+        chip["upload"] = {"maximum_size": self.flash_bytes, "maximum_ram_size": self.ram_bytes}
+        settings = {"settings.ini": f"[settings]\nbaud = {self.baud}\n", "boards/chip.json": json.dumps(chip, indent=2)}
+        files = files_under(ASSETS / "firmware_stm32") | self.files("firmware", "memory.ld") | encoded(settings)
+        files |= encoded(self.core_sources(model, reference), "lib/ea_core/")
+        return files | encoded(model.sources, "lib/ea_model/")
+
+    def compile(self, project: Mapping[str, bytes]) -> Path:
+        return platformio.build(project, _COMPILER)
+
+    def report(self, image: Path, model: AnyModel) -> list[str]:
+        used = firmware.usage(image)
+        return [
+            f"flash  {used.flash_bytes:9,} of {self.flash_bytes:9,} bytes",
+            f"RAM    {used.ram_bytes:9,} of {self.ram_bytes:9,} bytes, stack included",
+            f"baud   {self.baud:9,}",
+            *super().report(image, model),
+        ]
+
+    def check_baud(self) -> None:
+        if not (clock := self.uart_clock_hz):
+            return
+        refusal = f"the {self.title} cannot run at {self.baud:,} baud"
+        if not _SLOWEST_BAUD <= self.baud <= clock // 16:
+            raise InputError(f"{refusal}. Choose {_SLOWEST_BAUD:,} to {clock // 16:,}.")
+        nearest = clock / ((clock + self.baud // 2) // self.baud)
+        if abs(nearest / self.baud - 1) > _BAUD_TOLERANCE:
+            raise InputError(f"{refusal} within 2%. The nearest rate is {nearest:,.0f}.")
+
+    @contextmanager
+    def twin(self, image: Path) -> Iterator[Emulation]:
+        """Runs `image`, and yields once it has started up and waits for the host."""
+        with self.powered_off_twin(image) as emulation:
+            emulation.monitor.ask("start")
+            emulation.instructions()
+            yield emulation
+
+    @contextmanager
+    def powered_off_twin(self, image: Path) -> Iterator[Emulation]:
+        """The twin with `image` in its flash. The monitor's `start` runs it."""
+        own, content = self.files("twin", _PLATFORM), image.read_bytes()
+        if content[:6] != b"\x7fELF\x01\x01" or content[18:20] != b"\x28\x00":
+            raise elf.wrong_image(image)
+        with ExitStack() as stack:
+            with terminal.opened(stack) as (board_side, port):
+                monitor = stack.enter_context(renode.start(own | {firmware.IMAGE: content}, [board_side]))
+            monitor.load_peripherals({name: source for name, source in own.items() if name.endswith(".cs")})
+            monitor.tell("mach create")
+            monitor.tell(f"machine LoadPlatformDescription @{_PLATFORM}")
+            monitor.tell(f"sysbus LoadELF @{firmware.IMAGE}")
+            monitor.tell('emulation SetGlobalQuantum "0.01"')  # One processor has nothing to keep in step with.
+            monitor.tell("emulation SetGlobalAdvanceImmediately true")  # line.cs does the waiting.
+            monitor.tell(f"line Attach {board_side}")
+            yield Emulation(port, "the firmware image in Renode", monitor)
+
+    def flash(self, load: Load, port: str | None, say: Say) -> str:
+        self.files("firmware", "flash.cfg")
+        chosen = self._choose_attached(port)
+        model, reference = load()
+        image = self.build(model, reference)
+        say("\n".join(self.report(image, model)))
+        program(image, chosen.serial_number)
+        return f"Programmed the board on {chosen.device}"
+
+
+def program(image: Path, serial_number: str | None) -> None:
+    """Programs the board whose debug probe has this serial number, with the script that lies beside `image`."""
+    environment = {**os.environ, **({"STLINK_SERIAL": serial_number} if serial_number else {})}
+    done = tools.run([tools.require("openocd"), "-f", "flash.cfg"], image.parent, environment)
+    if done.returncode:
+        raise BoardError(f"OpenOCD did not program the board (see docs/boards.md). It said:\n{done.stdout.strip()}")
+
+
+KIND = CortexM

@@ -1,0 +1,185 @@
+"""The one interface to a board, whatever its kind."""
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, NoReturn
+
+import click
+
+from edgealign.boards import Twin, firmware, held_reference, terminal
+from edgealign.boards.description import Description
+from edgealign.boards.folders import encoded
+from edgealign.errors import BoardError, InputError
+from edgealign.models import AnyModel, Model
+from edgealign.resources import c_sources, server_sources
+
+if TYPE_CHECKING:
+    from serial.tools.list_ports_common import ListPortInfo
+
+    from edgealign.boards.accelerator import Accelerator
+    from edgealign.reference import Reference
+
+Load = Callable[[], tuple[AnyModel, "Reference | None"]]
+"""Gives the model and the reference to build in. It can take seconds, so quick refusals come first."""
+Say = Callable[[str], object]
+Options = Mapping[str, Sequence[click.Option]]
+
+BAUD = click.Option(["--baud"], type=int, show_default="the board's own", help="The serial port's rate.")
+
+
+class Endpoint(NamedTuple):
+    """Firmware that waits for a host."""
+
+    path: str
+    """Its serial port or pseudo-terminal."""
+    place: str
+    """What --port calls it."""
+    title: str
+    simulated: bool
+    twin: Twin | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoardKind(Description):
+    """A board's description, and all that can be done with the board.
+
+    Each package in this folder has one subclass, as KIND, whose own fields are read from board.toml too.
+    What is here serves a board that has no twin, and whose firmware is compiled and flashed by other means.
+    """
+
+    options: ClassVar[Options] = {}
+    """By command, the options that this kind adds. Each sets the field of its name. A kind that flashes lists `flash`."""
+
+    @property
+    def has_twin(self) -> bool:
+        return False
+
+    @property
+    def counter_hz(self) -> int:
+        """The rate at which the firmware counts cycles."""
+        return self.clock_hz
+
+    @property
+    def programs(self) -> dict[str, list[str]]:
+        """The tools that it takes to `build`, to run the `twin` and to `flash`."""
+        return {}
+
+    def project(self, model: AnyModel, reference: "Reference | None" = None) -> dict[str, bytes]:
+        """The files that the firmware is built from."""
+        return encoded(self.core_sources(model, reference)) | self.files("firmware") | encoded(model.sources)
+
+    def build(self, model: AnyModel, reference: "Reference | None" = None) -> Path:
+        """The firmware's image, in a cached folder."""
+        try:
+            return self.compile(self.project(model, reference))
+        except firmware.TooLargeError as error:
+            what = f"the model {model.name}"
+            if reference is not None:
+                what += f", with a reference of {held_reference.describe(reference)},"
+            advice = "a smaller model" if reference is None else "a shorter reference or a smaller model"
+            raise InputError(f"{what} does not fit the {self.title} ({error}). Use {advice}.") from None
+
+    def compile(self, project: Mapping[str, bytes]) -> Path:
+        """Builds a project. Without a compiler, that only writes it, and gives the header that a port implements."""
+        return firmware.build_cached("firmware", project, [], lambda _: None) / "ea_port.h"
+
+    def report(self, image: Path, model: AnyModel) -> list[str]:
+        """Lines that sum up a build."""
+        return [f"model  in {model.precision}"]
+
+    def build_for_twin(self, model: AnyModel, reference: "Reference | None" = None) -> Path:
+        return self.build(model, reference)
+
+    def twin(self, image: Path) -> AbstractContextManager[Twin]:
+        """Runs `image` behind a pseudo-terminal. It must stop when this process dies."""
+        self._refuse_twin()
+
+    def build_bitstream(self, model: AnyModel, reference: "Reference | None", say: Say) -> Path:
+        raise InputError(f"{self.name} has no bitstream. `edgealign build` makes its firmware.")
+
+    def flash(self, load: Load, port: str | None, say: Say) -> str:
+        """Builds what the board runs, and programs the one at `port`. Returns what was done, in words."""
+        raise InputError(f"edgealign cannot flash {self.name}. `edgealign build` writes its firmware for you to load.")
+
+    def choose_port(self, port: str | None, twin: bool, require_hardware: bool) -> str | None:
+        """The port of the board to use, or None for its twin."""
+        if twin and (port is not None or require_hardware):
+            raise InputError("--twin and --firmware run a twin, which --port and --require-hardware forbid. Drop one.")
+        if port is not None:
+            return port
+        found = [] if twin else [info.device for info in self.attached()]
+        if len(found) > 1:
+            raise BoardError(f"several ports have the USB id of {self.name}: {', '.join(found)}. Give --port.")
+        if found:
+            return found[0]
+        if require_hardware:
+            raise BoardError(f"{self._absence} Or give --port, or drop --require-hardware.")
+        return None if self.has_twin else self._refuse_twin()
+
+    def connect(self, port: str, held: ExitStack) -> Endpoint:
+        """Reaches the firmware at `port`. Whatever must stay open for that goes in `held`."""
+        if terminal.is_pseudo(port):  # No board is attached through one.
+            return Endpoint(port, port, f"the {self.name} twin on the pseudo-terminal {port}", simulated=True)
+        return Endpoint(port, port, f"the {self.title} board on {port}", simulated=False)
+
+    def way_to_reflash(self, model: AnyModel, reference: "Reference | None", port: str) -> str:
+        """The advice for a board at `port` that has other firmware than this."""
+        lead, command = ("Reflash it", "flash") if "flash" in self.options else ("Build its firmware again", "build")
+        words = ["edgealign", command, self.argument, "--model", model.name, "--precision", model.precision]
+        words += model.options
+        if reference is not None:
+            words += ["--reference", reference.path or "REFERENCE.fa"]
+        return f"{lead} with: {shlex.join(words)}"
+
+    def core_sources(self, model: AnyModel, reference: "Reference | None") -> dict[str, str]:
+        """The C of core/ for firmware that runs `model`, with the board's name and any reference."""
+        sources = c_sources("core") if isinstance(model, Model) else server_sources()
+        sources["ea_board_name.h"] = f'#define EA_BOARD_NAME "{self.name}"\n'
+        if reference is not None:
+            if not isinstance(model, Model):
+                raise InputError(f"{model.name} is not an aligner's model, so it cannot map reads. Drop --reference.")
+            held_reference.check_fit(reference, self)
+            sources["ea_held_reference.h"] = held_reference.header(reference)
+        return sources
+
+    def _check_standalone(self, model: AnyModel) -> None:
+        """Refuses a standalone model that is too large, before a long compile. The linker judges an aligner's."""
+        if not isinstance(model, Model):
+            from edgealign_codegen.c.footprint import footprint
+
+            try:
+                self.check_fit(footprint(model.graph), False, model.precision)
+            except InputError as error:
+                raise InputError(f"{model.name}: {error}") from None
+
+    def _accelerator(self, model: AnyModel) -> "Accelerator":
+        from edgealign.boards import accelerator  # It imports NumPy, which a board that only aligns does without.
+
+        return accelerator.of_model(model, self)
+
+    def _choose_attached(self, port: str | None) -> "ListPortInfo":
+        """The one attached board that may be flashed."""
+        if not (attached := self.attached()):
+            raise BoardError(f"nothing was flashed: {self._absence}")
+        matching = [info for info in attached if port is None or Path(info.device) == Path(port).resolve()]
+        devices = ", ".join(info.device for info in attached)
+        if not matching:
+            raise BoardError(f"{port} is not the port of an attached {self.title}. Choose from: {devices}.")
+        if len(matching) > 1:
+            raise BoardError(f"several boards are attached: {devices}. Choose one with --port.")
+        if len(attached) > 1 and not matching[0].serial_number:
+            raise BoardError(f"{port} has no serial number to tell it from the others by. Unplug the others.")
+        return matching[0]
+
+    @property
+    def _absence(self) -> str:
+        if self.usb_id is None:
+            return f"{self.name} has no USB id to be found by. Set usb_id in its board.toml."
+        usb_id = "{:04x}:{:04x}".format(*self.usb_id)
+        return f"no {self.title} is attached (USB id {usb_id}). Plug in its {self.usb_socket}."
+
+    def _refuse_twin(self) -> NoReturn:
+        raise InputError(f"{self.name} has no twin. Say where the board is with --port.")

@@ -1,0 +1,181 @@
+"""The kind `microblaze`: a soft processor and the accelerator in an AMD FPGA, programmed through openFPGALoader."""
+
+import re
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import click
+
+from edgealign.boards import Twin, elf, firmware, tools, vivado
+from edgealign.boards.description import NOT_DESCRIBED
+from edgealign.boards.fields import Word
+from edgealign.boards.folders import encoded, files_under
+from edgealign.boards.kind import BAUD, Load, Options, Say
+from edgealign.boards.microblaze import qemu, simulation
+from edgealign.errors import BoardError, InputError
+from edgealign.models import AnyModel, Model
+from edgealign.resources import ASSETS
+
+if TYPE_CHECKING:
+    from edgealign.reference import Reference
+
+_COMPILERS = {"microblaze-v": "riscv64-unknown-elf-gcc", "classic": "microblazeel-elf-gcc"}
+
+_BRIDGE_CLOCK_HZ = 12_000_000
+_SLOWEST_BAUD = 9600
+_FASTEST_BAUD = _BRIDGE_CLOCK_HZ // 2  # Up to here, the UART can match each of the bridge's rates within 2%.
+
+_CHIP_ID_MASK = 0x0FFF_FFFF  # The other bits are the silicon's revision.
+_HEADER_BYTES = 512
+
+_CPU = click.Option(["--cpu"], type=click.Choice(list(_COMPILERS)), default="microblaze-v", help="The soft processor.")
+_ACCELERATED = click.Option(
+    ["--accelerator/--no-accelerator", "accelerated"],
+    default=True,
+    help="Whether the accelerator runs the model, or the soft processor, for comparison.",
+)
+_BITSTREAM = click.Option(
+    ["--bitstream"],
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Program the FPGA with this .bit file, and build nothing.",
+)
+_PERSIST = click.Option(["--persist"], is_flag=True, help="Write the FPGA's SPI flash, which survives a power cut.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MicroBlaze(vivado.VivadoKind):
+    """An FPGA board whose soft processor runs the firmware, behind an FT2232H."""
+
+    chip_id: int
+    """What the FPGA answers over JTAG."""
+    loader_board: Word
+    """openFPGALoader's name for the board."""
+    cpu: str = field(default="microblaze-v", metadata=NOT_DESCRIBED)
+    accelerated: bool = field(default=True, metadata=NOT_DESCRIBED)
+    bitstream: Path | None = field(default=None, metadata=NOT_DESCRIBED)
+    persist: bool = field(default=False, metadata=NOT_DESCRIBED)
+
+    options: ClassVar[Options] = {
+        "build": [_CPU, _ACCELERATED],
+        "verify": [_CPU, _ACCELERATED],
+        "bitstream": [_CPU, BAUD, *vivado.OPTIONS],
+        "flash": [_CPU, BAUD, *vivado.OPTIONS, _BITSTREAM, _PERSIST],
+    }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require_regions("memory", "uart", "timer")
+
+    @property
+    def has_twin(self) -> bool:
+        return bool(self.files("twin"))
+
+    @property
+    def programs(self) -> dict[str, list[str]]:
+        twin = ["qemu-system-microblazeel"] if self.cpu == "classic" else ["verilator", "g++"]
+        return {"build": ["make", _COMPILERS[self.cpu]], "twin": twin, "flash": ["openFPGALoader"]}
+
+    def needs_processor(self, model: AnyModel) -> str | None:
+        """Why the processor runs `model`, if it does: "" by choice. An aligner never falls back, being too slow."""
+        if not self.accelerated or self.accel == "none":
+            return ""
+        try:
+            if not isinstance(model, Model):
+                self._accelerator(model)
+        except InputError as error:
+            return str(error).removeprefix(f"{model.name}: ")
+        return None
+
+    def project(self, model: AnyModel, reference: "Reference | None" = None) -> dict[str, bytes]:
+        files = files_under(ASSETS / "microblaze")
+        if accelerated := self.needs_processor(model) is None:
+            network = self._accelerator(model)
+            files |= network.driver | encoded(network.verilog | network.header, f"{simulation.ACCELERATOR_FOLDER}/")
+        else:
+            self._check_standalone(model)
+        settings = {"CPU": self.cpu, "ACCELERATED": "yes" if accelerated else "no", "CLOCK_HZ": self.clock_hz}
+        lines = (f"{name} = {value}\n" for name, value in (settings | self.address_constants).items())
+        files |= self.files("firmware", "port.c", "memory.ld") | {"settings.mk": "".join(lines).encode()}
+        return files | encoded(self.core_sources(model, reference), "core/") | encoded(model.sources, "model/")
+
+    def compile(self, project: Mapping[str, bytes]) -> Path:
+        return firmware.make_project(project, _COMPILERS[self.cpu])
+
+    def report(self, image: Path, model: AnyModel) -> list[str]:
+        used, room = firmware.usage(image), self.memory_map["memory"].bytes
+        return [
+            f"memory {used.flash_bytes + used.ram_bytes:9,} of {room:9,} bytes, stack included",
+            self._runner(model),
+        ]
+
+    def build_for_twin(self, model: AnyModel, reference: "Reference | None" = None) -> Path:
+        """The board's own image, except for classic MicroBlaze: QEMU has other addresses and no accelerator."""
+        if self.cpu != "classic":
+            return self.build(model, reference)
+        moved = self.memory_map | qemu.memory_map(self.memory_map["memory"].bytes)
+        return replace(self, accelerated=False, memory_map=moved).build(model, reference)
+
+    def twin(self, image: Path) -> AbstractContextManager[Twin]:
+        loaded = elf.read(image)
+        return qemu.run(loaded) if loaded.machine == "EM_MICROBLAZE" else simulation.run(self, loaded)
+
+    def design(self, model: AnyModel, reference: "Reference | None" = None) -> vivado.Project:
+        divisor = self.clocks_per_bit()
+        network = self._accelerator(model) if self.needs_processor(model) is None else None
+        files = {f"rtl/{name}": content for name, content in self.files("rtl").items()}
+        files[firmware.IMAGE] = self.build(model, reference).read_bytes()
+        return self._design_of(files, ("edgealign.bit",), network, cpu=self.cpu, clocks_per_bit=divisor)
+
+    def build_bitstream(self, model: AnyModel, reference: "Reference | None", say: Say) -> Path:
+        say(self._runner(model))
+        return super().build_bitstream(model, reference, say)
+
+    def clocks_per_bit(self) -> int:
+        """The UART's divisor that matches the FT2232H at the board's rate. The FT2232H divides in eighths."""
+        if not _SLOWEST_BAUD <= (baud := self.baud) <= _FASTEST_BAUD:
+            choices = f"{_SLOWEST_BAUD:,} to {_FASTEST_BAUD:,}"
+            raise InputError(f"the {self.title} cannot run at {baud:,} baud. Choose {choices}.")
+        bridge_baud = 8 * _BRIDGE_CLOCK_HZ / ((8 * _BRIDGE_CLOCK_HZ + baud // 2) // baud)
+        return round(self.clock_hz / bridge_baud)
+
+    def flash(self, load: Load, port: str | None, say: Say) -> str:
+        chosen = self._choose_attached(port)
+        self.program(self.bitstream or self.build_bitstream(*load(), say), chosen.serial_number)
+        return f"Programmed the board on {chosen.device}{'' if self.persist else ', until it loses power'}"
+
+    def program(self, bitstream: Path, serial_number: str | None) -> None:
+        """Configures the FPGA behind the USB bridge with this serial number, or writes its SPI flash."""
+        part = self.fabric["part"].partition("-")[0]
+        with bitstream.open("rb") as file:
+            if part.removeprefix("xc").encode() not in file.read(_HEADER_BYTES):
+                raise InputError(f"{bitstream} is not a .bit file for the {part}. `edgealign bitstream` makes one.")
+        board = ["--board", self.loader_board, *([f"--ftdi-serial={serial_number}"] if serial_number else [])]
+        chips = [int(chip, 16) for chip in re.findall(r"idcode\s+(0x[0-9a-fA-F]+)", _load([*board, "--detect"]))]
+        if [chip & _CHIP_ID_MASK for chip in chips] != [self.chip_id]:
+            found = ", ".join(f"{chip:#010x}" for chip in chips) or "no chip"
+            raise BoardError(
+                f"wrong chip: JTAG shows {found}, and {part} is {self.chip_id:#010x}. Nothing was written."
+            )
+        where = ["--write-flash", "--verify"] if self.persist else ["--write-sram"]
+        _load([*board, *where, "--file-type", "bit", "--bitstream", str(bitstream.absolute())])
+
+    def _runner(self, model: AnyModel) -> str:
+        """A line that says what runs the model."""
+        reason = self.needs_processor(model)
+        runner = "accelerator" if reason is None else "processor"
+        return f"model  in {model.precision}, on the {runner}{f', since {reason}' if reason else ''}"
+
+
+def _load(arguments: list[str]) -> str:
+    done = tools.run([tools.require("openFPGALoader"), *arguments])
+    if done.returncode:
+        said = done.stdout.strip()
+        raise BoardError(f"openFPGALoader did not program the board (see docs/boards.md). It said:\n{said}")
+    return done.stdout
+
+
+KIND = MicroBlaze
