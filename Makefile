@@ -33,8 +33,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --con
 NEED = $(BIN)/edgealign doctor --install --quiet
 ARITHMETIC = $${PRECISION:+--precision "$$PRECISION"}
 SHAPING = $${CALIBRATION:+--calibration "$$CALIBRATION"} $${STEPS:+--steps "$$STEPS"}
-PROCESSOR = $${CPU:+--cpu "$$CPU"}
-FIRMWARE = --model "$$MODEL" $(ARITHMETIC) $(SHAPING) $${REF:+--reference "$$REF"} $(PROCESSOR)
+FIRMWARE = --model "$$MODEL" $(ARITHMETIC) $(SHAPING) $${REF:+--reference "$$REF"} $${CPU:+--cpu "$$CPU"}
 DESIGN = $(FIRMWARE) $${ACCEL:+--accel "$$ACCEL"} $${BAUD:+--baud "$$BAUD"}
 INPUTS = $${SETS:+--sets "$$SETS"} $${SEED:+--seed "$$SEED"}
 HIL = $(BIN)/pytest hil_tests --quiet --twin $(SELECT) --board
@@ -83,22 +82,21 @@ bench: .venv/installed-dev
 	$(BIN)/python bench/commands.py
 	$(BIN)/python bench/twins.py $(INPUTS)
 
+$(BOARDS) bitstream flash: export EDGEALIGN_INSTALL = 1
+
 # The rate goes by the environment, since a board whose rate is in its bitstream refuses --baud here.
 $(BOARDS): .venv/installed
-	@$(NEED) --board $@ --for build $(PROCESSOR)
 	EDGEALIGN_BAUD="$${BAUD:-$$EDGEALIGN_BAUD}" $(BIN)/edgealign build $@ $(FIRMWARE) $(if $(filter none,$(ACCEL)),--no-accelerator)
 
 bitstream: .venv/installed
-	@$(NEED) --board "$$BOARD" --for build $(PROCESSOR)
 	$(BIN)/edgealign bitstream "$$BOARD" $(DESIGN)
 
 flash: .venv/installed
-	@$(NEED) --board "$$BOARD" --for build --for flash $(PROCESSOR)
 	$(BIN)/edgealign flash "$$BOARD" $(DESIGN) $${PORT:+--port "$$PORT"} $(if $(filter-out 0,$(PERSIST)),--persist)
 
 # The first run builds the compiler.
 classic-test: .venv/installed-dev
-	@$(NEED) --board arty --cpu classic --for build --for twin
+	@$(NEED) make microblazeel-elf-gcc qemu-system-microblazeel
 	$(BIN)/pytest tests/arty/classic
 	$(BIN)/pytest hil_tests --board arty --cpu classic
 

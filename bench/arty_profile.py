@@ -32,7 +32,7 @@ def call_chains(image: Path, addresses: list[int]) -> list[list[tuple[str, str]]
     return [[(name, line.split()[0]) for name, line in zip(lines[::2], lines[1::2], strict=True)] for lines in records]
 
 
-@click.command(params=[catalog.options("verify")["accelerated"]])
+@click.command(params=[each for each in catalog.options("verify") if each.name == "accelerated"])
 @click.argument("target")
 @click.argument("query", required=False)
 @options.model

@@ -13,8 +13,7 @@ from pair_sets import PairSet, lengths_option, optimal_scores, seed_option, sets
 
 from edgealign import Reference, models
 from edgealign.boards import catalog
-from edgealign.boards.board import Board
-from edgealign.boards.connect import connect
+from edgealign.boards.connect import Board, connect
 from edgealign.cli.options import BoardType
 from edgealign.engine.method import Method
 from edgealign.formats import Record

@@ -1,18 +1,17 @@
-"""One suite for every board: pytest hil_tests --board NAME [--port PATH | --twin | --require-hardware].
+"""One suite for every board: pytest hil_tests --board NAME|FOLDER [--port PATH | --twin | --require-hardware].
 
-With --cpu classic or --no-accelerator, it runs that build of the Arty's firmware on a twin.
+With an option of the board's kind, such as --cpu classic or --no-accelerator, it runs that build on a twin.
 """
 
-import importlib
 from contextlib import ExitStack
-from functools import partial
+from dataclasses import replace
 
 import pytest
 from hil_reference import fasta, records
 
 from edgealign import Aligner, models
-from edgealign.boards import arty, description
-from edgealign.boards.connect import choose_port, connect
+from edgealign.boards import catalog
+from edgealign.boards.connect import connect
 from edgealign.errors import EdgeAlignError
 from edgealign.formats import read_reference
 
@@ -21,12 +20,14 @@ RAN_ON = pytest.StashKey[str]()
 
 def pytest_addoption(parser):
     group = parser.getgroup("edgealign")
-    group.addoption("--board", default="native", choices=description.names(), help="The board to test.")
+    group.addoption("--board", default="native", metavar="NAME|FOLDER", help="The board to test.")
     group.addoption("--port", metavar="PATH", help="Its serial port. With it, the twin is never used.")
     group.addoption("--twin", action="store_true", help="Use the twin even if a board is attached.")
     group.addoption("--require-hardware", action="store_true", help="Fail rather than use the twin.")
-    group.addoption("--cpu", default=arty.DEFAULT_CPU, choices=list(arty.COMPILERS), help="The Arty's soft processor.")
-    group.addoption("--no-accelerator", action="store_true", help="Run the model on the Arty's processor.")
+    for option in catalog.options("verify"):
+        flag = {"action": "store_const", "const": not option.default}
+        value = flag if option.is_flag else {"choices": getattr(option.type, "choices", None)}
+        group.addoption(*(option.secondary_opts or option.opts), dest=option.name, help=option.help, **value)
 
 
 def pytest_terminal_summary(terminalreporter, config):
@@ -44,28 +45,44 @@ def host():
 
 
 @pytest.fixture(scope="session")
-def board_name(pytestconfig):
-    return pytestconfig.option.board
-
-
-def variant(options):
-    return arty.variant(options.board, options.cpu, not options.no_accelerator)
+def board(pytestconfig):
+    """The board under test, with the options of its kind."""
+    try:
+        loaded = catalog.load(pytestconfig.option.board)
+    except EdgeAlignError as error:
+        pytest.exit(str(error), returncode=1)
+    given = {
+        each: value for each in catalog.options("verify") if (value := pytestconfig.getoption(each.name)) is not None
+    }
+    for option in given.keys() - loaded.options.get("verify", ()):
+        pytest.exit(f"{'/'.join(option.opts + option.secondary_opts)} does not apply to {loaded.name}.", returncode=1)
+    return replace(loaded, **{option.name: value for option, value in given.items()})
 
 
 @pytest.fixture(scope="session")
-def build(pytestconfig, board_name):
+def board_name(board):
+    """What --board takes for it."""
+    return board.argument
+
+
+@pytest.fixture(scope="session")
+def varied(board, board_name):
+    """Whether the options ask for another build than the usual one."""
+    return board != catalog.load(board_name)
+
+
+@pytest.fixture(scope="session")
+def build(board):
     """Makes the image that the twin runs for a model."""
-    if board_name == "pynq":
-        pytest.skip("the PYNQ has no twin")
-    if chosen := variant(pytestconfig.option):
-        return partial(arty.build_for_twin, **chosen)
-    return importlib.import_module(f"edgealign.boards.{board_name}").build
+    if not board.has_twin:
+        pytest.skip(f"{board.name} has no twin")
+    return board.build_for_twin
 
 
 @pytest.fixture(scope="session")
-def genome(pytestconfig):
-    """Name to bases. A model that runs on the Arty's processor leaves less room."""
-    return records(60_000 if variant(pytestconfig.option) else 100_000)
+def genome(varied):
+    """Name to bases. Another build may leave less room, as when the model runs on a soft processor."""
+    return records(60_000 if varied else 100_000)
 
 
 @pytest.fixture(scope="session")
@@ -81,25 +98,22 @@ def reference(reference_file):
 
 
 @pytest.fixture(scope="session")
-def port(request, board_name, model, reference):
+def port(pytestconfig, board, varied, model, reference):
     """Where the board or its twin waits, for tests to connect to in turn. A twin holds the reference."""
-    options = request.config.option
+    options = pytestconfig.option
+    choices = options.port, options.twin or varied, options.require_hardware
     with ExitStack() as running:
         try:
-            choices = options.port, options.twin or bool(variant(options)), options.require_hardware
-            is_twin = board_name != "pynq" and choose_port(description.load(board_name), *choices) is None
-            image = request.getfixturevalue("build")(model, reference=reference) if is_twin else None
-            board = running.enter_context(
-                connect(board_name, model, options.port, options.twin, options.require_hardware, image)
-            )
+            held = reference if board.choose_port(*choices) is None else None
+            connected = running.enter_context(connect(board, model, *choices, reference=held))
         except EdgeAlignError as error:
             pytest.exit(str(error), returncode=1)
-        request.config.stash[RAN_ON] = f"ran on {board.title}: {board.reality}"
-        board.channel.close()
-        yield board.channel.path
+        pytestconfig.stash[RAN_ON] = f"ran on {connected.title}: {connected.reality}"
+        connected.channel.close()
+        yield connected.channel.path
 
 
 @pytest.fixture
 def dut(board_name, model, port):
-    with connect(board_name, model, port) as board:
-        yield board
+    with connect(board_name, model, port) as connected:
+        yield connected

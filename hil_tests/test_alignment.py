@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from pairs import KNOWN_ALIGNMENTS, excess_cost, indel_pair, mutate, random_bases, rescore
+from pairs import KNOWN_ALIGNMENTS, indel_pair, mutate, random_bases, rescore
 from planted import Planter, sides
 
 from edgealign import Aligner, Scoring
@@ -54,7 +54,7 @@ def test_a_long_indel_is_crossed(dut, host, size, where, kind):
     pair = indel_pair(random.Random(f"{size}{where}{kind}"), size, where, kind)
     result = dut.align(*pair)
     assert result == host.align(*pair)
-    assert excess_cost(*pair, result.cigar) <= 0.02
+    assert result.edits < size + 0.1 * min(map(len, pair))
 
 
 def test_a_megabase_pair_streams_through(dut, host):

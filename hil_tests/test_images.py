@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from core.test_image import network
+from any_models import keras, layers, saved
 from pairs import mutate, random_bases
 
 from edgealign import Aligner, models
@@ -35,7 +35,9 @@ def test_the_band_can_align_alone(dut, host):
 @pytest.mark.parametrize("family", [Image(11, 3), pytest.param(Image(100, 2), marks=pytest.mark.slow)], ids=str)
 def test_an_image_model_passes_verify(board_name, build, family, tmp_path):
     """This always runs on the twin."""
-    network(family).save(tmp_path / "image.keras")
+    picture = keras.Input(family.input_shape, name=family.input_name)
+    hidden = layers.Flatten()(layers.Conv2D(4, 2, 2, activation="relu")(picture))
+    saved(tmp_path, "image", keras.Model(picture, layers.Dense(family.moves)(hidden)), [])
     model, pairs = models.load(tmp_path / "image.keras"), [(Record("t", TARGET), Record("q", QUERY))]
     with connect(board_name, model, image=build(model)) as board:
         report = verify(board, pairs, min_agreement=0.9, method=Method(skip=False, bridge=False))

@@ -1,24 +1,23 @@
 import random
+import shlex
 from dataclasses import replace
 
 import pytest
 from pairs import mutate, random_bases
 
 from edgealign import models
-from edgealign.boards import description
 from edgealign.boards.connect import connect
+from edgealign.engine.method import Method
 from edgealign.errors import BoardError
 from edgealign.link import frames
 from edgealign.link.frames import Message
 from edgealign.link.messages import Kind
-from edgealign.method import Method
 
 
-def test_the_greeting_describes_the_board(dut, board_name, model):
+def test_the_greeting_describes_the_board(dut, board, model):
     greeting = dut.greeting
-    assert (greeting.board, greeting.model_hash, greeting.integer) == (board_name, model.hash, True)
-    counter = "native" if board_name == "pynq" else board_name  # The PYNQ's counts the Arm's time, not the fabric's.
-    assert greeting.clock_hz == description.load(counter).clock_hz
+    assert (greeting.board, greeting.model_hash, greeting.integer) == (board.name, model.hash, True)
+    assert greeting.clock_hz == board.counter_hz
     assert greeting.max_length >= 250_000_000
 
 
@@ -26,7 +25,7 @@ def test_another_model_is_refused_with_the_command_that_flashes_it(board_name, p
     other = replace(models.load("default", "float32"), name="my model.keras")
     with pytest.raises(BoardError) as refusal:
         connect(board_name, other, port)
-    assert f"edgealign flash {board_name} --model 'my model.keras' --precision float32" in str(refusal.value)
+    assert f" {shlex.quote(board_name)} --model 'my model.keras' --precision float32" in str(refusal.value)
 
 
 @pytest.mark.parametrize("size", [63, 64, 65, 128, 256, 512])

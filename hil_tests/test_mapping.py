@@ -100,7 +100,7 @@ def test_pairs_and_reads_can_alternate(dut, mapped, host, genome):
 
 def test_another_reference_is_refused_with_the_command_that_flashes_it(board_name, model, port, genome):
     other = Reference({**genome, "last": genome["last"][:-1] + "N"}.items())
-    with pytest.raises(BoardError, match=f"holds another reference .* edgealign flash {board_name} .* --reference "):
+    with pytest.raises(BoardError, match=r"holds another reference .* edgealign (flash|build) .* --reference "):
         connect(board_name, model, port, reference=other)
 
 

@@ -21,11 +21,11 @@ def pairs_file(tmp_path_factory):
     return str(path)
 
 
-def test_the_board_chooses_as_keras_does(board_name, port, pairs_file):
+def test_the_board_chooses_as_keras_does(board, board_name, port, pairs_file):
     result = run("verify", pairs_file, "--board", board_name, "--port", port, "--json")
     report = json.loads(result.stdout)
     assert (result.exit_code, report["passed"], report["rule"]) == (0, True, "exact")
-    assert (report["board"], report["pairs"], report["mismatched_pairs"]) == (board_name, 4, 0)
+    assert (report["board"], report["pairs"], report["mismatched_pairs"]) == (board.name, 4, 0)
     assert report["decisions"] > 300
 
 

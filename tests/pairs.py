@@ -2,7 +2,6 @@
 
 import re
 
-import parasail
 import pytest
 
 from edgealign import Scoring
@@ -85,6 +84,8 @@ def rescore(target, query, cigar, scoring=DEFAULT):
 
 def optimal_score(target, query, scoring=DEFAULT):
     """For sequences of A, C, G and T that are not empty."""
+    import parasail  # hil_tests imports this file, and is installed without it.
+
     matrix = parasail.matrix_create("ACGT", scoring.match, -scoring.mismatch)
     return parasail.nw_scan_32(query, target, scoring.gap_open + scoring.gap_extend, scoring.gap_extend, matrix).score
 

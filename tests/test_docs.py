@@ -16,6 +16,7 @@ import click
 import pytest
 from manual import Page, commands, shell_lines
 
+from edgealign.boards import folders
 from edgealign.cli import main
 from edgealign.errors import EdgeAlignError
 
@@ -55,6 +56,7 @@ def check_command_lines(page):
 def check_make(line, arguments):
     known = re.findall(r"^(?:export )?(\w+) =", makefile := (ROOT / "Makefile").read_text(), re.M)
     known += re.search(r"^\.PHONY:(.*)", makefile, re.M)[1].split()
+    known += folders.shipped()
     for word in arguments:
         assert word.partition("=")[0] in known, f"`{line}`: the Makefile has no {word}"
 

@@ -17,8 +17,11 @@ PACKAGES = ("codegen/edgealign_codegen", "host/edgealign", "training/edgealign_t
 FOLDERS = {
     **{package: package.partition("/")[2] for package in PACKAGES},
     **{name: f"edgealign/assets/{name}" for name in ("boards", "core", "firmware_stm32", "microblaze", "models")},
+    **{name: f"edgealign/assets/{name}" for name in ("hil_tests", "tests")},
     "hls_accel": "edgealign_codegen/accelerator/fixed",
 }
+# Of tests/, only what hil_tests imports is shipped.
+HELPERS = ("any_models", "command_line", "hil_reference", "link/corrupt", "pairs", "planted")
 BENCHES = "hls_accel/bench/"
 METADATA = (".gitignore", "LICENSE", "README.md", "pyproject.toml")
 LEFT_BY_TOOLS = (".pio", "__pycache__", "*~", "*.orig", "*.o", "*.log", ".DS_Store")
@@ -50,7 +53,8 @@ def shipped(checkout):
     """By path in the checkout."""
     paths = (path for folder in FOLDERS for path in (checkout / folder).rglob("*") if path.is_file())
     files = {str(path.relative_to(checkout)): path.read_bytes() for path in paths}
-    return {name: content for name, content in files.items() if not name.startswith(BENCHES)}
+    helpers = {f"tests/{name}.py" for name in HELPERS}
+    return {name: files[name] for name in files if name in helpers or not name.startswith((BENCHES, "tests/"))}
 
 
 @pytest.fixture(scope="module")
@@ -127,3 +131,10 @@ def test_the_commands_work_in_a_new_environment(checkout, built, source, tmp_pat
     edgealign("build stm32")
     assert (home / "build/stm32/firmware.elf").read_bytes().startswith(b"\x7fELF")
     assert '"passed": true' in edgealign("verify target.fa query.fa --board native --json")
+
+    edgealign("board new mine --like stm32")
+    assert '"board": "mine"' in edgealign("verify target.fa query.fa --board ./mine --twin --json")
+    run(*uv, "pip", "install", "--python", programs / "python", "--constraint", "constraints.txt", "pytest", cwd=ROOT)
+    tested = edgealign(f"board test ./mine --twin {'' if source == 'wheel' else '-k greeting'}")
+    assert "ran on the mine twin" in tested
+    assert "skipped" not in tested

@@ -25,8 +25,8 @@ def assert_dies_with_its_parent(board, image, tmp_path):
     """And that it opens no socket, and copes with an odd temporary folder."""
     script = (
         "import pathlib, sys, time\n"
-        f"from edgealign.boards import {board}\n"
-        f"with {board}.twin(pathlib.Path(sys.argv[1])):\n"
+        "from edgealign.boards import catalog\n"
+        f"with catalog.load({board!r}).twin(pathlib.Path(sys.argv[1])):\n"
         "    time.sleep(0.5)\n"
         "    print(flush=True)\n"
         "    time.sleep(600)"

@@ -19,7 +19,7 @@ from .mapping import DEFAULT_XDROP, Mapping, check_settings
 from .scoring import DEFAULT_SCORING, Scoring, ScoringLike
 
 if TYPE_CHECKING:
-    from .boards.board import Board
+    from .boards.connect import Board
     from .boards.fleet import Fleet
     from .reference import Reference
 

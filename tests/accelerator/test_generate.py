@@ -6,14 +6,13 @@ import sys
 import pytest
 from accelerator.graphs import of_layers, random_graph
 from keras import layers
+from shipped_boards import arty, stm32
 
 from edgealign import models
-from edgealign.boards import accelerator, description
+from edgealign.boards import accelerator
 from edgealign.errors import InputError
 from edgealign_codegen.accelerator.fitting import fit
 from edgealign_codegen.accelerator.resources import Resources, estimate
-
-ARTY = description.load("arty")
 
 
 def generate(*arguments):
@@ -49,18 +48,18 @@ def test_a_refusal_names_its_cause_and_writes_nothing(arguments, cause, tmp_path
 
 def test_what_no_accelerator_can_run_is_refused():
     with pytest.raises(InputError, match="has no FPGA"):
-        accelerator.of_model(models.load("default"), description.load("stm32"))
+        accelerator.of_model(models.load("default"), stm32)
     with pytest.raises(InputError, match="Use --precision int8"):
-        accelerator.of_model(models.load("default", "float32"), ARTY)
+        accelerator.of_model(models.load("default", "float32"), arty)
     with pytest.raises(InputError, match="400,000 weights"):
-        accelerator.of_graph(of_layers((400,), layers.Dense(1000)), ARTY)
+        accelerator.of_graph(of_layers((400,), layers.Dense(1000)), arty)
     with pytest.raises(InputError, match="16,384 bytes at most"):
-        accelerator.of_graph(of_layers((20_000,), layers.Dense(1)), ARTY)
+        accelerator.of_graph(of_layers((20_000,), layers.Dense(1)), arty)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_chosen_array_is_within_its_budget_and_more_room_is_no_slower(seed):
-    tight, roomy = Resources(8_000, 8_000, 40, 30), accelerator.budget(ARTY)
+    tight, roomy = Resources(8_000, 8_000, 40, 30), accelerator.budget(arty)
     small, large = fit(random_graph(seed), tight), fit(random_graph(seed), roomy)
     assert estimate(small).beyond(tight) == estimate(large).beyond(roomy) == []
     assert large.cycles <= 1.1 * small.cycles

@@ -10,9 +10,10 @@ from accelerator.graphs import of_layers, paper_graph, quantised, random_graph
 from accelerator.simulation import case_of, cycles, failures, some_inputs, write
 from codegen.networks import chain, floored
 from keras import layers
+from shipped_boards import arty
 
 from edgealign import models
-from edgealign.boards import accelerator, description, tools
+from edgealign.boards import accelerator, tools
 from edgealign_codegen.accelerator.array import ArraySize
 from edgealign_codegen.accelerator.schedule import Schedule
 from edgealign_codegen.accelerator.verilog import emit_verilog
@@ -36,7 +37,7 @@ def check(schedule, folder, inputs=None, only=None):
 
 def test_the_arty_accelerator(tmp_path):
     model = models.load(os.environ.get("MODEL", "default"))
-    schedule = accelerator.of_model(model, description.load("arty")).schedule
+    schedule = accelerator.of_model(model, arty).schedule
     if exported := os.environ.get("RTL"):
         case = case_of(schedule, some_inputs(schedule.graph, 4), reset_cycles=16, patience=100)
         assert failures(Path(exported).resolve(), case, tmp_path) == []
@@ -48,7 +49,7 @@ def test_the_arty_accelerator(tmp_path):
 
 @pytest.mark.slow
 def test_the_papers_network_meets_its_cycles(tmp_path):
-    schedule = accelerator.of_graph(paper_graph(), description.load("arty")).schedule
+    schedule = accelerator.of_graph(paper_graph(), arty).schedule
     check(schedule, tmp_path, some_inputs(schedule.graph, 3)[2:], only="cycles_are_measured")
     assert cycles(tmp_path)["call"] == pytest.approx(schedule.cycles, abs=1)
     assert cycles(tmp_path)["with_bus"] <= 50_000

@@ -2,14 +2,14 @@
 
 import random
 import struct
+from dataclasses import replace
 from enum import IntEnum
 from pathlib import Path
 
 from pairs import mutate, random_bases
+from shipped_boards import arty
 
-from edgealign.boards import arty, description, firmware
-
-MEMORY_MAP = description.load("arty").memory_map
+MEMORY_MAP = arty.memory_map
 PAST_MEMORY = sum(MEMORY_MAP["memory"])
 
 Probe = IntEnum("Probe", "READ WRITE READ_BYTE JUMP RECURSE HANG FLOOD STACK_USED STRINGS TIMING", start=0)
@@ -21,16 +21,17 @@ def noisy_pair(length):
     return target, mutate(rng, target, 0.1)
 
 
-def build_edited(model, edit, cpu=arty.DEFAULT_CPU, accelerated=False, memory_map=MEMORY_MAP):
+def build_edited(model, edit, cpu=arty.cpu, accelerated=False, memory_map=MEMORY_MAP):
     """`edit(files)` changes the project in place."""
-    files = arty.project(model, cpu, accelerated, memory_map)
+    board = replace(arty, cpu=cpu, accelerated=accelerated, memory_map=MEMORY_MAP | memory_map)
+    files = board.project(model)
     edit(files)
-    return firmware.make_project(files, arty.COMPILERS[cpu])
+    return board.compile(files)
 
 
 def add_probes(files):
     files["core/probes.c"] = Path(__file__).with_name("probes.c").read_bytes()
-    files["core/server/ea_network.c"] = b"#define ea_network_run displaced_run\n" + files["core/server/ea_network.c"]
+    files["core/ea_network.c"] = b"#define ea_network_run displaced_run\n" + files["core/ea_network.c"]
 
 
 def request(board, probe, *arguments):

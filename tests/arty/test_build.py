@@ -8,11 +8,10 @@ from types import SimpleNamespace
 import pytest
 from arty.probing import build_edited, noisy_pair
 from command_line import run
+from shipped_boards import arty
 
-from edgealign.boards import arty, description, elf
+from edgealign.boards import elf
 from edgealign.errors import EdgeAlignError, InputError
-
-ARTY = description.load("arty")
 
 
 def with_ballast(model, constant_bytes, variable_bytes):
@@ -35,13 +34,13 @@ def with_ballast(model, constant_bytes, variable_bytes):
 
 
 def test_the_budgets_for_a_model_are_really_free(model):
-    image = arty.build(with_ballast(model, ARTY.model_flash_bytes, ARTY.model_ram_bytes), accelerated=False)
-    assert len(elf.read(image).content) > ARTY.model_flash_bytes
+    image = replace(arty, accelerated=False).build(with_ballast(model, arty.model_flash_bytes, arty.model_ram_bytes))
+    assert len(elf.read(image).content) > arty.model_flash_bytes
 
 
 def test_a_model_that_does_not_fit_is_refused(model):
-    with pytest.raises(InputError, match=r"does not fit the Arty's processor .*overflowed"):
-        arty.build(with_ballast(model, 200_000, 256), accelerated=False)
+    with pytest.raises(InputError, match=r"does not fit the Arty A7-100T .*overflowed"):
+        replace(arty, accelerated=False).build(with_ballast(model, 200_000, 256))
 
 
 def test_a_variable_that_a_reset_would_not_restore_is_refused(model):
@@ -74,9 +73,9 @@ def test_verify_can_leave_the_accelerator_out(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        ("build arty --baud 9600", "in its bitstream"),
-        ("build stm32 --no-accelerator", "for the Arty, not for stm32"),
-        ("verify - --board native --cpu classic", "for the Arty, not for native"),
+        ("build arty --baud 9600", "--baud does not apply to the Arty"),
+        ("build stm32 --no-accelerator", "--no-accelerator does not apply to the STM32"),
+        ("verify - --board native --cpu classic", "--cpu does not apply"),
         ("verify - --board arty --no-accelerator --require-hardware", "a build for the twin"),
     ],
 )
@@ -87,8 +86,8 @@ def test_an_option_that_cannot_apply_is_an_error(arguments, complaint):
 
 
 def test_the_jtag_half_of_the_usb_bridge_is_not_a_board(monkeypatch):
-    vid, pid = ARTY.usb_id
+    vid, pid = arty.usb_id
     places = {"jtag": "1-2.1:1.0", "uart": "1-2.1:1.1", "unknown": None, "no interface": "20-1.0"}
     ports = [SimpleNamespace(device=name, vid=vid, pid=pid, location=place) for name, place in places.items()]
     monkeypatch.setattr("serial.tools.list_ports.comports", lambda: ports)
-    assert {port.device for port in ARTY.attached()} == places.keys() - {"jtag"}
+    assert {port.device for port in arty.attached()} == places.keys() - {"jtag"}

@@ -2,12 +2,13 @@
 
 import random
 import shutil
+from dataclasses import replace
 
 import pytest
 from arty.probing import PAST_MEMORY, build_edited, noisy_pair
+from shipped_boards import arty, native
 
 from edgealign import Aligner
-from edgealign.boards import arty, native
 from edgealign.boards.connect import connect
 from edgealign.errors import BoardError, InputError
 
@@ -50,7 +51,7 @@ def test_outputs_equal_the_integer_c(model):
 def test_the_accelerator_is_several_times_faster_than_the_processor(model):
     cycles = []
     for accelerated in True, False:
-        with connect("arty", model, image=arty.build(model, accelerated=accelerated)) as board:
+        with connect("arty", model, image=replace(arty, accelerated=accelerated).build(model)) as board:
             board.align(*noisy_pair(500))
             cycles.append(board.cycles)
     assert 0 < 4 * cycles[0] < cycles[1]

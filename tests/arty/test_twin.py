@@ -3,15 +3,17 @@
 import random
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 import serial
 from arty.probing import MEMORY_MAP, PAST_MEMORY, Probe, add_probes, ask, build_edited, noisy_pair, request
 from pairs import indel_pair
+from shipped_boards import arty, native
 from twins import assert_dies_with_its_parent, until
 
 from edgealign import Aligner, models
-from edgealign.boards import arty, description, elf, native
+from edgealign.boards import elf
 from edgealign.boards.connect import connect
 from edgealign.errors import BoardError, InputError
 from edgealign.link import frames
@@ -46,7 +48,7 @@ def test_the_processor_alone_aligns_as_the_host_does(board):
 @pytest.mark.slow
 def test_float32_runs_on_the_processor():
     model, pair = models.load("default", "float32"), noisy_pair(80)
-    with connect("arty", model, image=arty.build(model, accelerated=False)) as board:
+    with connect("arty", model, image=replace(arty, accelerated=False).build(model)) as board:
         result = board.align(*pair)
     assert result == Aligner(precision="float32").align(*pair)
     assert result.decisions > 0
@@ -102,7 +104,7 @@ def test_an_instruction_that_the_board_lacks_is_reported(model):
 
 
 def test_the_watchdog_is_armed_and_restarts_a_hung_board(model, board):
-    ten_seconds = 10 * description.load("arty").clock_hz
+    ten_seconds = 10 * arty.clock_hz
     assert ten_seconds - 10**5 < ask(board, Probe.READ, TIMER + 0x18)[0] < ten_seconds
     pair = noisy_pair(200)
     board.align(*pair)
@@ -155,5 +157,5 @@ def test_a_twin_dies_with_its_parent(image, tmp_path):
 def test_another_kind_of_file_is_refused(model, image, tmp_path):
     (tmp_path / "cut.elf").write_bytes(image.read_bytes()[:5000])
     for other in image.with_name("Makefile"), native.build(model), tmp_path / "cut.elf":
-        with pytest.raises(InputError, match="not an ELF image for the Arty"):
+        with pytest.raises(InputError, match="not an ELF image for this board"):
             connect("arty", model, image=other)

@@ -6,13 +6,13 @@ import subprocess
 
 import pytest
 from cocotb_tools.runner import get_results, get_runner
+from shipped_boards import arty
 
-from edgealign.boards import description, tools
+from edgealign.boards import tools
 from edgealign.resources import ASSETS, c_sources
 
 RTL = ASSETS / "boards" / "arty" / "rtl"
-ARTY = description.load("arty")
-BOARD_RATE = ARTY.clock_hz // ARTY.baud
+BOARD_RATE = arty.clock_hz // arty.baud
 
 
 @pytest.fixture

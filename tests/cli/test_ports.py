@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 from pairs import mutate, random_bases
+from shipped_boards import native
 
 from edgealign import Aligner, BoardError, InputError, models
-from edgealign.boards import native
-from edgealign.boards.board import Board
+from edgealign.boards.connect import Board
 
 
 class Twins:

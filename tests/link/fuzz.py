@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 from hil_reference import records
+from shipped_boards import native
 
 from edgealign import Scoring, models
-from edgealign.boards import held_reference
 from edgealign.engine.method import Method
 from edgealign.link import frames, messages
 from edgealign.link.frames import Message
@@ -27,7 +27,7 @@ INTERRUPTS = 4
 def aligner_firmware():
     """With the default model, and a reference."""
     model = models.load("default")
-    return _target(held_reference.core_sources(model, Reference(records().items()), "native") | model.sources)
+    return _target(native.core_sources(model, Reference(records().items())) | model.sources)
 
 
 def model_firmware():

@@ -9,9 +9,9 @@ from contextlib import ExitStack, closing
 
 from link.faults import Noise, Relay
 from pairs import mutate, random_bases
+from shipped_boards import native
 
 from edgealign import Aligner
-from edgealign.boards import native
 from edgealign.boards.connect import connect
 from edgealign.engine.letters import reverse_complement
 from edgealign.errors import BoardError

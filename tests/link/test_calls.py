@@ -12,9 +12,9 @@ import pytest
 from link.conftest import SANITIZERS
 from link.faults import Noise, relay, rewriting
 from link.test_firmware import exchange
+from shipped_boards import native
 
 from edgealign import models
-from edgealign.boards import native
 from edgealign.boards.connect import connect
 from edgealign.errors import BoardError
 from edgealign.link import messages
@@ -36,7 +36,7 @@ def model(files):
 
 @pytest.fixture(scope="module")
 def image(model):
-    return native.build(model, [*SANITIZERS, "-Wall", "-Wextra", "-Wvla", "-Wshadow", "-Werror"])
+    return replace(native, flags=[*SANITIZERS, "-Wall", "-Wextra", "-Wvla", "-Wshadow", "-Werror"]).build(model)
 
 
 @pytest.fixture

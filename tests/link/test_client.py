@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import pytest
 from link.faults import Noise, Relay, relay, rewriting
 from pairs import mutate, random_bases
+from shipped_boards import native
 
 from edgealign import Aligner
-from edgealign.boards import native
 from edgealign.boards.connect import connect
 from edgealign.engine.letters import reverse_complement
 from edgealign.errors import BoardError, InputError

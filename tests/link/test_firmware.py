@@ -6,15 +6,16 @@ import struct
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import serial
 from link.test_frames import PROTOCOL
 from pairs import mutate, random_bases
+from shipped_boards import native
 
 from edgealign import Scoring
-from edgealign.boards import native
 from edgealign.engine.method import Method
 from edgealign.link import frames, messages
 from edgealign.link.frames import Message
@@ -32,7 +33,7 @@ def job(tag, target_length=50_000, query_length=50_000):
 
 def test_the_firmware_builds_without_a_warning(model, reference):
     for held in (None, reference):
-        assert native.build(model, ["-Wall", "-Wextra", "-Wvla", "-Wshadow", "-Werror"], held).is_file()
+        assert replace(native, flags=["-Wall", "-Wextra", "-Wvla", "-Wshadow", "-Werror"]).build(model, held).is_file()
 
 
 def test_the_manuals_example_is_what_the_firmware_says(board, port):
@@ -112,8 +113,8 @@ def test_intact_frames_of_nonsense_do_no_harm(board, host):
 
 def test_the_firmware_ends_when_its_parent_is_killed(image):
     script = (
-        "import sys, pathlib; from edgealign.boards import native\n"
-        "with native.twin(pathlib.Path(sys.argv[1])): print(flush=True); sys.stdin.read()"
+        "import sys, pathlib; from edgealign.boards import catalog\n"
+        "with catalog.load('native').twin(pathlib.Path(sys.argv[1])): print(flush=True); sys.stdin.read()"
     )
     with subprocess.Popen(
         [sys.executable, "-c", script, image], stdin=subprocess.PIPE, stdout=subprocess.PIPE

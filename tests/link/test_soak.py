@@ -3,12 +3,13 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import pytest
 from link.faults import Noise
 from link.soak import EVENTS, Rig, soak, some_jobs
+from shipped_boards import native
 
-from edgealign.boards import native
 from edgealign.boards.fleet import Fleet
 from edgealign.resources import c_sources
 
@@ -43,8 +44,8 @@ def test_firmware_that_ignores_the_crc_is_caught(model, reference, jobs, monkeyp
     core = c_sources("core")
     assert CRC_CHECK in core["ea_frame.c"]
     core["ea_frame.c"] = core["ea_frame.c"].replace(CRC_CHECK, "false")
-    monkeypatch.setattr("edgealign.boards.held_reference.c_sources", lambda _: core)
-    injected, outcomes = soak(native.build(model, ["-O1"], reference), model, reference, jobs, [], 1000)
+    monkeypatch.setattr("edgealign.boards.kind.c_sources", lambda _: core)
+    injected, outcomes = soak(replace(native, flags=["-O1"]).build(model, reference), model, reference, jobs, [], 1000)
     print(injected.total(), dict(outcomes), sep="\n")
     assert all(outcomes[method, "wrong"] for method in METHODS)
 

@@ -3,13 +3,15 @@
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from amd_stand_ins import install_program
+from shipped_boards import pynq
 
 from edgealign import models
-from edgealign.boards import accelerator, description, firmware, pynq, verilator
+from edgealign.boards import accelerator, folders, verilator
 from edgealign.resources import ASSETS
 
 ZYNQ = Path(__file__).parent / "zynq"
@@ -22,7 +24,7 @@ def model():
 
 @pytest.fixture(scope="session")
 def network(model):
-    return accelerator.of_model(model, description.load("pynq"))
+    return accelerator.of_model(model, pynq)
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +38,9 @@ def installed(model, network, tmp_path_factory):
     simulation = verilator.link([verilator.module("ea_accel", files)])
 
     folder = tmp_path_factory.mktemp("project")
-    firmware.write_files(folder, pynq.project(model, "rtl").files | {"overlay/edgealign.bit": bytes(simulation)})
+    folders.write_files(
+        folder, replace(pynq, accel="rtl").design(model).files | {"overlay/edgealign.bit": bytes(simulation)}
+    )
     return folder / "overlay"
 
 
@@ -55,7 +59,7 @@ def home(tmp_path, monkeypatch):
     script = shlex.quote(str(ZYNQ / "ssh.bash"))
     install_program(tmp_path / "bin/ssh", f'HOME={home} exec {shutil.which("bash")} {script} "$@"', monkeypatch)
     install_program(tmp_path / "bin/bash", f'HOME={home} exec {shutil.which("bash")} "$@"', monkeypatch)
-    monkeypatch.setattr(pynq, "USUAL_FOLDER", str(home / "overlays/edgealign"))
+    monkeypatch.setattr("edgealign.boards.zynq.USUAL_FOLDER", str(home / "overlays/edgealign"))
     monkeypatch.chdir(tmp_path)
     return home
 

@@ -15,9 +15,10 @@ import pytest
 from amd_stand_ins import install_stand_ins, remove_amd_tools
 from command_line import run
 from pairs import mutate, random_bases
+from shipped_boards import pynq
 
 from edgealign import Aligner, stepping
-from edgealign.boards import firmware, pynq
+from edgealign.boards import folders
 from edgealign.boards.connect import connect
 from edgealign.engine.letters import reverse_complement
 from edgealign.errors import BoardError, InputError
@@ -92,7 +93,7 @@ def test_verify_holds_the_fabric_to_keras(overlay):
 
 
 def test_an_overlay_of_another_model_is_refused(model, overlay):
-    with pytest.raises(BoardError, match=r"an overlay's .* runs model .* edgealign flash pynq"):
+    with pytest.raises(BoardError, match=r"an overlay's .* runs model .* edgealign flash pynq .* --port '.*an overlay"):
         connect("pynq", replace(model, hash=model.hash ^ 1), str(overlay))
 
 
@@ -131,7 +132,7 @@ def test_off_a_zynq_it_says_so(model, overlay, boot):
         connect("pynq", model)
     with pytest.raises(InputError, match="no twin"):
         connect("pynq", model, twin=True)
-    with pytest.raises(BoardError, match="has no FPGA behind it"):
+    with pytest.raises(BoardError, match=r"simulated overlay .* is not hardware"):
         connect("pynq", model, str(overlay), require_hardware=True)
     with pytest.raises(BoardError, match="There is no overlay"):
         connect("pynq", model, "pynq:")
@@ -143,27 +144,27 @@ def test_off_a_zynq_it_says_so(model, overlay, boot):
 def test_flash_installs_the_overlay_and_spares_other_folders(home, tmp_path, monkeypatch):
     remove_amd_tools(monkeypatch)
     install_stand_ins(["vivado"], tmp_path / "bin", monkeypatch)
-    built, folder = Path("build/pynq/vivado/overlay"), Path(pynq.USUAL_FOLDER)
+    built, folder = Path("build/pynq/vivado/overlay"), home / "overlays/edgealign"
 
-    def contents(root):
+    def files_in(root):
         return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
     for _ in range(2):
         result = run("flash", "pynq", "--accel", "rtl", "--port", "root@pynq:")
         assert f"Installed the overlay in root@pynq:{folder}" in result.output
-        assert contents(folder) == contents(built)
+        assert files_in(folder) == files_in(built)
         (folder / "firmware/of_an_older_release.c").touch()
     assert (home / "host").read_text() == "root@pynq\n"
 
-    before = contents(home)
+    before = files_in(home)
     assert "It holds other files" in run("flash", "pynq", "--accel", "rtl", "--port", home).output
-    assert contents(home) == before
+    assert files_in(home) == before
 
 
 def test_an_overlay_with_a_reference_maps_as_the_host_does(model, overlay):
     genome, read = noisy_pair(20)
     reference = Reference([("genome", genome)])
-    firmware.write_files(Path("project"), pynq.project(model, "rtl", reference).files)
+    folders.write_files(Path("project"), replace(pynq, accel="rtl").design(model, reference).files)
     Path("project/overlay/firmware/ea_held_reference.h").replace(overlay / "firmware/ea_held_reference.h")
     with Aligner(reference=reference, board="pynq", port=str(overlay)) as on_board:
         assert on_board.map(read) == Aligner(reference=reference).map(read) != []

@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 import pytest
+from shipped_boards import stm32
 
 from edgealign import models
-from edgealign.boards import stm32
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from serial.tools.list_ports_common import ListPortInfo
 
-from edgealign.boards import stm32, tools
+from edgealign.boards import cortex_m, tools
 from edgealign.cli import main
 from edgealign.errors import BoardError
 
@@ -32,7 +32,7 @@ def attach(monkeypatch, *serial_numbers):
 )
 def test_nothing_is_flashed_unless_the_board_is_certain(monkeypatch, serial_numbers, options, message):
     attach(monkeypatch, *serial_numbers)
-    monkeypatch.setattr(stm32, "flash", lambda *_: pytest.fail("it flashed"))
+    monkeypatch.setattr(cortex_m, "program", lambda *_: pytest.fail("it flashed"))
     result = CliRunner().invoke(main, ["flash", "stm32", *options])
     assert result.exit_code == 1
     assert message in result.output
@@ -41,14 +41,14 @@ def test_nothing_is_flashed_unless_the_board_is_certain(monkeypatch, serial_numb
 def test_the_twins_image_goes_to_the_chosen_board(monkeypatch, image):
     attach(monkeypatch, "A", "B")
     flashed = []
-    monkeypatch.setattr(stm32, "flash", lambda *arguments: flashed.append(arguments))
+    monkeypatch.setattr(cortex_m, "program", lambda *arguments: flashed.append(arguments))
     assert CliRunner().invoke(main, ["flash", "stm32", "--port", "/dev/ttyACM1"]).exit_code == 0
     assert flashed == [(image, "B")]
 
 
 def test_openocd_reads_the_script_and_finds_no_such_st_link(image):
     with pytest.raises(BoardError, match="open failed") as failure:
-        stm32.flash(image, ODD_SERIAL)
+        cortex_m.program(image, ODD_SERIAL)
     assert "Listening" not in str(failure.value)
 
 

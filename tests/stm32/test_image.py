@@ -5,13 +5,16 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 from elftools.elf.elffile import ELFFile
+from shipped_boards import stm32
 
 from edgealign import models
-from edgealign.boards import description, export, firmware, stm32
+from edgealign.boards import catalog, export, firmware, folders
+from edgealign.boards.cortex_m import platformio
 from edgealign.cli import main
 from edgealign.errors import EdgeAlignError, InputError
 
@@ -63,14 +66,16 @@ def occupy(flash_bytes, ram_bytes):
 
 
 def test_the_budgets_for_a_model_are_really_free(plant):
-    board = description.load("stm32")
+    board = stm32
     shipped_weights = 64 * 1024  # They stay in the planted image.
     used = firmware.usage(stm32.build(plant(occupy(board.model_flash_bytes - shipped_weights, board.model_ram_bytes))))
-    assert board.model_ram_bytes + 48 * 1024 < used.ram_bytes <= stm32.RAM_BYTES
+    assert board.model_ram_bytes + 48 * 1024 < used.ram_bytes <= stm32.ram_bytes
 
 
 def test_a_model_that_does_not_fit_is_refused(plant):
-    with pytest.raises(InputError, match=r"does not fit the STM32 .*FLASH' overflowed by \d+.*RAM' overflowed by \d+"):
+    with pytest.raises(
+        InputError, match=r"does not fit the STM32F746G-DISCO .*FLASH' overflowed by \d+.*RAM' overflowed by \d+"
+    ):
         stm32.build(plant(occupy(1024 * 1024, 280 * 1024)))
 
 
@@ -81,7 +86,7 @@ def test_a_compiler_error_is_shown(plant):
 
 @pytest.mark.parametrize("baud", [9600, 115_200, 921_600, 2_000_000, 4_000_000, 6_750_000])
 def test_usual_rates_are_accepted(baud):
-    assert stm32.check_baud(baud) is None
+    assert replace(stm32, baud=baud).check_baud() is None
 
 
 @pytest.mark.parametrize(
@@ -96,10 +101,10 @@ def test_a_rate_that_cannot_be_made_is_refused(baud, cause, tmp_path):
 
 def test_the_environment_can_set_the_rate(monkeypatch):
     monkeypatch.setenv("EDGEALIGN_BAUD", "115200")
-    assert description.load("stm32").baud == 115_200
+    assert catalog.load("stm32").baud == 115_200
     monkeypatch.setenv("EDGEALIGN_BAUD", "fast")
     with pytest.raises(InputError, match="not a baud rate"):
-        description.load("stm32")
+        catalog.load("stm32")
 
 
 def test_the_exported_project_builds_the_same_firmware_alone_without_warnings(image, tmp_path):
@@ -110,7 +115,7 @@ def test_the_exported_project_builds_the_same_firmware_alone_without_warnings(im
     built = subprocess.run(
         [sys.executable, "-m", "platformio", "run"],
         cwd=project,
-        env={**os.environ, **firmware.OFFLINE},
+        env={**os.environ, **platformio.OFFLINE},
         capture_output=True,
         text=True,
     )
@@ -133,7 +138,7 @@ def test_an_export_replaces_only_what_the_last_one_wrote(image, tmp_path):
     assert (project / "notes.txt").read_text() == "mine"
 
     (project / "src/uart.c").write_text("edited")
-    before = firmware.files_under(project)
+    before = folders.files_under(project)
     with pytest.raises(InputError, match=r"uart\.c is your own or was edited"):
         export.export_image(earlier / image.name, project)
-    assert firmware.files_under(project) == before
+    assert folders.files_under(project) == before

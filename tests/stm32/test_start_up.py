@@ -4,12 +4,13 @@ docs/firmware.md names the sources of the expected values.
 """
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from shipped_boards import stm32
 from twins import until
 
-from edgealign.boards import description, stm32
 from edgealign.link import frames
 from edgealign.link.frames import Message
 from edgealign.link.messages import Kind
@@ -34,7 +35,7 @@ class Writes(list):
 
 @pytest.fixture(scope="module")
 def writes(model):
-    with stm32.powered_off_twin(stm32.build(model, BAUD)) as twin:
+    with stm32.powered_off_twin(replace(stm32, baud=BAUD).build(model)) as twin:
         twin.monitor.tell("logFile @accesses.log true")
         twin.monitor.tell("sysbus LogAllPeripheralsAccess true")
         twin.monitor.ask("start")
@@ -53,7 +54,7 @@ def test_the_clocks_are_as_fast_as_the_chip_allows(writes):
     assert writes.last("rcc", 0x04, 22, 1) == 1  # From HSE.
     assert 0.95e6 <= pll_input <= 2.1e6
     assert 100e6 <= vco <= 432e6
-    assert vco / (2 + 2 * writes.last("rcc", 0x04, 16, 2)) == description.load("stm32").clock_hz == 216e6
+    assert vco / (2 + 2 * writes.last("rcc", 0x04, 16, 2)) == stm32.clock_hz == 216e6
     assert vco / writes.last("rcc", 0x04, 24, 4) == 48e6
     assert writes.last("rcc", 0x08, 4, 4) == 0  # AHB undivided.
     assert writes.last("rcc", 0x08, 10, 3) == 0b101  # APB1 by 4: 54 MHz.

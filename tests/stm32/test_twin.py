@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 from pairs import indel_pair, mutate, random_bases
+from shipped_boards import stm32
 from twins import assert_dies_with_its_parent, until
 
 from edgealign import Aligner
-from edgealign.boards import stm32
 from edgealign.boards.connect import connect
 from edgealign.errors import InputError
 from edgealign.link import frames
@@ -143,5 +143,5 @@ def test_a_twin_has_no_socket_and_dies_with_its_parent(image, tmp_path):
 
 
 def test_another_kind_of_file_is_refused(image):
-    with pytest.raises(InputError, match="not an ELF image for the STM32"), stm32.twin(image.with_suffix(".bin")):
+    with pytest.raises(InputError, match="not an ELF image for this board"), stm32.twin(image.with_suffix(".bin")):
         pass

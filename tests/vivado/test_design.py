@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 from amd_stand_ins import read_record
+from shipped_boards import arty, pynq
 
 from edgealign import models
-from edgealign.boards import arty, arty_fpga, description, vivado
+from edgealign.boards import vivado
 from edgealign.boards.description import Region
 from edgealign.errors import EdgeAlignError
 
@@ -35,7 +36,7 @@ def arty_addresses(memory_map):
 def test_the_arty_system_is_the_one_that_its_description_gives(edgealign, options, kernel):
     result = edgealign("bitstream", "arty", *options)
     assert result.exit_code == 0, result.output
-    board, record = description.load("arty"), read_record(ARTY)
+    board, record = arty, read_record(ARTY)
 
     assert list(record["part"]) == [board.fabric["part"]]
     assert list(record["clock_hz"]) == [str(board.clock_hz)]
@@ -65,12 +66,11 @@ def test_the_artys_pins_reach_the_right_blocks(edgealign):
 
 
 def test_another_memory_map_moves_the_design(monkeypatch):
-    board = description.load("arty")
+    board = arty
     moved = {name: Region(base + 0x1000_0000, size // 2) for name, (base, size) in board.memory_map.items()}
     image = arty.build(models.load("default"))
-    monkeypatch.setattr(arty, "build", lambda *_, **__: image)
-    monkeypatch.setattr(description, "load", lambda _: dataclasses.replace(board, memory_map=moved))
-    vivado.build(arty_fpga.project(models.load("default"), "rtl"), ARTY, print)
+    monkeypatch.setattr(type(arty), "build", lambda *_: image)
+    vivado.build(dataclasses.replace(arty, accel="rtl", memory_map=moved).design(models.load("default")), ARTY, print)
     record = read_record(ARTY)
     assert addresses(record) == arty_addresses(moved)
     assert int(record["parameter"]["cpu/C_BASE_VECTORS"], 0) == moved["memory"].base
@@ -96,7 +96,7 @@ def test_classic_microblaze_without_an_accelerator(edgealign, monkeypatch):
 def test_the_overlay_is_the_one_that_its_description_gives(edgealign, accel):
     result = edgealign("bitstream", "pynq", "--accel", accel)
     assert result.exit_code == 0, result.output
-    board, record = description.load("pynq"), read_record(PYNQ)
+    board, record = pynq, read_record(PYNQ)
     assert list(record["part"]) == [board.fabric["part"]]
     assert addresses(record) == {("accelerator", "arm/Data"): board.memory_map["accelerator"]}
     assert record["driver"]["accelerator/ap_clk"] == "arm/FCLK_CLK0"
@@ -125,7 +125,7 @@ def test_the_overlay_is_the_one_that_its_description_gives(edgealign, accel):
     ],
 )
 def test_a_planted_mistake_is_caught(name, old, new, message):
-    project = arty_fpga.project(models.load("default"), "rtl")
+    project = dataclasses.replace(arty, accel="rtl").design(models.load("default"))
     assert old.encode() in project.files[name]
     project.files[name] = project.files[name].replace(old.encode(), new.encode())
     with pytest.raises(EdgeAlignError, match=message):

@@ -1,13 +1,15 @@
 """No board is attached to a test machine, so a script stands in for openFPGALoader where one has to answer."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from amd_stand_ins import install_program
 from serial.tools.list_ports_common import ListPortInfo
+from shipped_boards import arty
 
-from edgealign.boards import arty_fpga, description, tools
+from edgealign.boards import tools
 from edgealign.errors import BoardError, InputError
 
 # The FT2232H makes 12 MHz over a divisor of 1, 1.5, or from 2 upwards in eighths.
@@ -38,13 +40,13 @@ def attach(monkeypatch, tmp_path):
 
 
 def error_against_the_bridge(baud):
-    board = description.load("arty")
+    board = arty
     nearest = BRIDGE_RATES[np.abs(1 / BRIDGE_RATES - 1 / baud).argmin()]
-    return abs(board.clock_hz / arty_fpga.clocks_per_bit(baud) / nearest - 1)
+    return abs(board.clock_hz / replace(arty, baud=baud).clocks_per_bit() / nearest - 1)
 
 
 def test_the_usual_rate_is_fast_and_one_that_the_bridge_makes():
-    baud = description.load("arty").baud
+    baud = arty.baud
     assert baud >= 2_000_000
     assert error_against_the_bridge(baud) < 1e-9
 
@@ -58,7 +60,7 @@ def test_every_accepted_rate_is_within_two_percent_of_the_bridges():
 @pytest.mark.parametrize("baud", [-1, 0, 9599, 6_000_001, 12_000_000])
 def test_rates_out_of_range_are_refused(baud):
     with pytest.raises(InputError, match="cannot run at"):
-        arty_fpga.clocks_per_bit(baud)
+        replace(arty, baud=baud).clocks_per_bit()
 
 
 @pytest.mark.parametrize(("options", "writes"), [([], "--write-sram"), (["--persist"], "--write-flash --verify")])
@@ -85,7 +87,7 @@ def test_another_chip_is_left_alone(edgealign, attach, bitstream, chips):
     ("arguments", "message"),
     [
         (["arty"], "the PATH lacks Vitis HLS"),
-        (["arty", "--bitstream", "calls"], "is not a .bit file for the XC7A100T"),
+        (["arty", "--bitstream", "calls"], "is not a .bit file for the xc7a100tcsg324"),
         (["arty", "--bitstream", "given.bit", "--model", "default"], "--model does not apply"),
         (["arty", "--port", "/dev/ttyUSB0"], "is not the port of an attached"),
         (["stm32", "--persist"], "--persist does not apply to the STM32"),
@@ -102,10 +104,10 @@ def test_nothing_is_written_after_a_bad_request(edgealign, attach, arguments, me
 
 def test_the_real_openfpgaloader_takes_the_options_and_finds_no_such_bridge(bitstream, tmp_path, monkeypatch):
     with pytest.raises(BoardError, match="unable to open ftdi device"):
-        arty_fpga.flash(bitstream, "--no such board", persist=False)
+        arty.program(bitstream, "--no such board")
 
     script = f'case "$*" in *--detect) echo idcode 0x3631093;; *) exec {tools.require("openFPGALoader")} "$@";; esac'
     install_program(tmp_path / "bin/openFPGALoader", script, monkeypatch)
     for persist in (False, True):
         with pytest.raises(BoardError, match="unable to open ftdi device"):
-            arty_fpga.flash(bitstream, "--no such board", persist)
+            replace(arty, persist=persist).program(bitstream, "--no such board")

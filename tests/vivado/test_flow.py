@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 from amd_stand_ins import read_record
-
-from edgealign.boards import description
+from shipped_boards import arty
 
 FOLDER = Path("build/arty/vivado")
 BITSTREAM = FOLDER / "edgealign.bit"
@@ -24,7 +23,7 @@ def test_hls_runs_every_step_under_either_command(edgealign, stand_ins, programs
     record = read_record(FOLDER / "hls")
     assert list(record["program"]) == [chosen]
     assert list(record["command"])[-4:] == ["csim_design", "csynth_design", "cosim_design", "export_design"]
-    assert (list(record["part"]), list(record["period"])) == ([description.load("arty").fabric["part"]], ["10.0"])
+    assert (list(record["part"]), list(record["period"])) == ([arty.fabric["part"]], ["10.0"])
     assert result.output.splitlines()[-7:] == [  # The stand-ins' made-up figures.
         "HLS kernel   333 cycles a call at most, in co-simulation",
         "timing       met at 100 MHz, with 1.250 ns of setup slack and 0.030 ns of hold slack",

@@ -21,24 +21,19 @@ from edgealign.errors import InputError
 BAUD_VARIABLE = "EDGEALIGN_BAUD"
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,31}", re.ASCII)  # It goes into C, commands and the firmware's greeting.
-
-
-def kind_names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.ispkg]
+_KINDS = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.ispkg]
 
 
 def _kind(name: object) -> type[BoardKind]:
-    if name not in kind_names():
-        raise InputError(
-            f"kind is {'missing' if name is None else repr(name)}. Choose from: {', '.join(kind_names())}."
-        )
+    if name not in _KINDS:
+        raise InputError(f"kind is {'missing' if name is None else repr(name)}. Choose from: {', '.join(_KINDS)}.")
     kind: type[BoardKind] = importlib.import_module(f"{__package__}.{name}").KIND
     return kind
 
 
-def options(command: str) -> dict[str, click.Option]:
-    """By name, the options that any kind adds to a command."""
-    return {str(option.name): option for name in kind_names() for option in _kind(name).options.get(command, ())}
+def options(command: str) -> list[click.Parameter]:
+    """The options that any kind adds to a command."""
+    return list(dict.fromkeys(option for name in _KINDS for option in _kind(name).options.get(command, ())))
 
 
 def load(board: BoardName | BoardKind) -> BoardKind:

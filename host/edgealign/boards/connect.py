@@ -2,18 +2,44 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Self
 
 from edgealign.boards import catalog
-from edgealign.boards.board import Board
 from edgealign.boards.folders import BoardName
+from edgealign.boards.held_reference import MaybeReference
 from edgealign.boards.kind import BoardKind, Endpoint
 from edgealign.errors import BoardError
 from edgealign.link.channel import Channel, Patience
+from edgealign.link.client import Client
 from edgealign.models import AnyModel
 
-if TYPE_CHECKING:
-    from edgealign.reference import Reference
+
+class Board(Client):
+    """A connected board or twin. Closing it frees the port and stops the twin."""
+
+    def __init__(
+        self, board: BoardKind, model: AnyModel, reference: MaybeReference, at: Endpoint, link: Channel, held: ExitStack
+    ) -> None:
+        super().__init__(link, board.name, model, reference, board.way_to_reflash(model, reference, at.place))
+        self.description, self.title, self.simulated, self._twin = board, at.title, at.simulated, at.twin
+        self._held = held.pop_all()
+
+    @property
+    def reality(self) -> str:
+        return "simulated, not hardware" if self.simulated else "real hardware"
+
+    def instructions(self) -> int | None:
+        """How many instructions have run so far, with waiting left out, if this is a twin that counts them."""
+        return self._twin.instructions() if self._twin else None
+
+    def close(self) -> None:
+        self._held.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 def connect(
@@ -24,7 +50,7 @@ def connect(
     require_hardware: bool = False,
     image: Path | None = None,
     patience: Patience | None = None,
-    reference: "Reference | None" = None,
+    reference: MaybeReference = None,
 ) -> Board:
     """Connects to the board with this name or folder if one is attached, and otherwise to its twin.
 
@@ -44,6 +70,6 @@ def connect(
         channel = Channel(endpoint.path, board.baud, patience or Patience())
         held.callback(channel.close)
         try:
-            return Board(channel, board, model, endpoint, held, reference)
+            return Board(board, model, reference, endpoint, channel, held)
         except BoardError as error:
             raise BoardError(str(error).replace(endpoint.path, endpoint.place)) from None

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 from ..errors import BoardError
-from .board import Board
+from .connect import Board
 
 _Result = TypeVar("_Result")
 

@@ -1,20 +1,22 @@
 """A reference and its index as constants in a firmware image."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from edgealign.boards.description import Description
 from edgealign.errors import InputError
 
 if TYPE_CHECKING:
-    from edgealign.reference import Reference
+    from edgealign.reference import Reference  # It imports NumPy, which a board that only aligns does without.
+
+MaybeReference: TypeAlias = "Reference | None"
 
 _WORDS_A_LINE = 9
 _BASES_A_BYTE = 3  # More than ever fit, even with an empty index.
 _WORTH_INDEXING = 10_000_000  # Bases. It takes under a second, and a refusal can then give the exact size.
 
 
-def read(path: str | None, board: Description) -> "Reference | None":
+def read(path: str | None, board: Description) -> MaybeReference:
     """Reads and indexes a reference that fits the board. One far too large is refused before it is all read."""
     if path is None:
         return None

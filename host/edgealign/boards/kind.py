@@ -12,6 +12,7 @@ import click
 from edgealign.boards import Twin, firmware, held_reference, terminal
 from edgealign.boards.description import Description
 from edgealign.boards.folders import encoded
+from edgealign.boards.held_reference import MaybeReference
 from edgealign.errors import BoardError, InputError
 from edgealign.models import AnyModel, Model
 from edgealign.resources import c_sources, server_sources
@@ -20,13 +21,13 @@ if TYPE_CHECKING:
     from serial.tools.list_ports_common import ListPortInfo
 
     from edgealign.boards.accelerator import Accelerator
-    from edgealign.reference import Reference
 
-Load = Callable[[], tuple[AnyModel, "Reference | None"]]
+Load = Callable[[], tuple[AnyModel, MaybeReference]]
 """Gives the model and the reference to build in. It can take seconds, so quick refusals come first."""
 Say = Callable[[str], object]
 Options = Mapping[str, Sequence[click.Option]]
 
+FOLDER = click.Path(file_okay=False, path_type=Path)
 BAUD = click.Option(["--baud"], type=int, show_default="the board's own", help="The serial port's rate.")
 
 
@@ -47,11 +48,11 @@ class BoardKind(Description):
     """A board's description, and all that can be done with the board.
 
     Each package in this folder has one subclass, as KIND, whose own fields are read from board.toml too.
-    What is here serves a board that has no twin, and whose firmware is compiled and flashed by other means.
+    What is here serves a board whose firmware is compiled and flashed by other means.
     """
 
     options: ClassVar[Options] = {}
-    """By command, the options that this kind adds. Each sets the field of its name. A kind that flashes lists `flash`."""
+    """By command, the options that it adds. Each sets the field of its name. A kind that flashes has `flash`."""
 
     @property
     def has_twin(self) -> bool:
@@ -62,16 +63,11 @@ class BoardKind(Description):
         """The rate at which the firmware counts cycles."""
         return self.clock_hz
 
-    @property
-    def programs(self) -> dict[str, list[str]]:
-        """The tools that it takes to `build`, to run the `twin` and to `flash`."""
-        return {}
-
-    def project(self, model: AnyModel, reference: "Reference | None" = None) -> dict[str, bytes]:
+    def project(self, model: AnyModel, reference: MaybeReference = None) -> dict[str, bytes]:
         """The files that the firmware is built from."""
         return encoded(self.core_sources(model, reference)) | self.files("firmware") | encoded(model.sources)
 
-    def build(self, model: AnyModel, reference: "Reference | None" = None) -> Path:
+    def build(self, model: AnyModel, reference: MaybeReference = None) -> Path:
         """The firmware's image, in a cached folder."""
         try:
             return self.compile(self.project(model, reference))
@@ -86,18 +82,20 @@ class BoardKind(Description):
         """Builds a project. Without a compiler, that only writes it, and gives the header that a port implements."""
         return firmware.build_cached("firmware", project, [], lambda _: None) / "ea_port.h"
 
-    def report(self, image: Path, model: AnyModel) -> list[str]:
-        """Lines that sum up a build."""
-        return [f"model  in {model.precision}"]
+    def build_and_report(self, model: AnyModel, reference: MaybeReference, say: Say) -> Path:
+        """Builds as `build` does, and says what the image takes."""
+        image = self.build(model, reference)
+        say(f"model  in {model.precision}")
+        return image
 
-    def build_for_twin(self, model: AnyModel, reference: "Reference | None" = None) -> Path:
+    def build_for_twin(self, model: AnyModel, reference: MaybeReference = None) -> Path:
         return self.build(model, reference)
 
     def twin(self, image: Path) -> AbstractContextManager[Twin]:
         """Runs `image` behind a pseudo-terminal. It must stop when this process dies."""
         self._refuse_twin()
 
-    def build_bitstream(self, model: AnyModel, reference: "Reference | None", say: Say) -> Path:
+    def build_bitstream(self, model: AnyModel, reference: MaybeReference, say: Say) -> Path:
         raise InputError(f"{self.name} has no bitstream. `edgealign build` makes its firmware.")
 
     def flash(self, load: Load, port: str | None, say: Say) -> str:
@@ -125,7 +123,7 @@ class BoardKind(Description):
             return Endpoint(port, port, f"the {self.name} twin on the pseudo-terminal {port}", simulated=True)
         return Endpoint(port, port, f"the {self.title} board on {port}", simulated=False)
 
-    def way_to_reflash(self, model: AnyModel, reference: "Reference | None", port: str) -> str:
+    def way_to_reflash(self, model: AnyModel, reference: MaybeReference, port: str) -> str:
         """The advice for a board at `port` that has other firmware than this."""
         lead, command = ("Reflash it", "flash") if "flash" in self.options else ("Build its firmware again", "build")
         words = ["edgealign", command, self.argument, "--model", model.name, "--precision", model.precision]
@@ -134,7 +132,7 @@ class BoardKind(Description):
             words += ["--reference", reference.path or "REFERENCE.fa"]
         return f"{lead} with: {shlex.join(words)}"
 
-    def core_sources(self, model: AnyModel, reference: "Reference | None") -> dict[str, str]:
+    def core_sources(self, model: AnyModel, reference: MaybeReference) -> dict[str, str]:
         """The C of core/ for firmware that runs `model`, with the board's name and any reference."""
         sources = c_sources("core") if isinstance(model, Model) else server_sources()
         sources["ea_board_name.h"] = f'#define EA_BOARD_NAME "{self.name}"\n'

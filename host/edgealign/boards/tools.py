@@ -7,10 +7,11 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
-from ..errors import EdgeAlignError
+from ..errors import BoardError, EdgeAlignError
 from ..resources import ASSETS
 
 
@@ -88,6 +89,9 @@ def find(name: str) -> Path | None:
 
 
 def require(name: str) -> Path:
+    """The tool's program. With EDGEALIGN_INSTALL set, as the Makefile has it, a missing one is installed first."""
+    if os.environ.get("EDGEALIGN_INSTALL") and not find(name):
+        install([name])
     if program := find(name):
         return program
     tool = TOOLS[name]
@@ -112,6 +116,14 @@ def run(
         text=True,
         errors="replace",
     )
+
+
+def run_programmer(name: str, *arguments: str, **settings: Any) -> str:
+    """Runs a tool that programs a board, with the `settings` of `run`, and returns what it printed."""
+    done = run([require(name), *arguments], **settings)
+    if done.returncode:
+        raise BoardError(f"{name} did not program the board (see docs/boards.md). It said:\n{done.stdout.strip()}")
+    return done.stdout
 
 
 def _own_folder(name: str) -> Path:

@@ -16,14 +16,14 @@ import click
 from edgealign.boards import export
 from edgealign.boards.description import NOT_DESCRIBED, Description, Fabric
 from edgealign.boards.folders import encoded
-from edgealign.boards.kind import BoardKind, Say
+from edgealign.boards.held_reference import MaybeReference
+from edgealign.boards.kind import FOLDER, BoardKind, Say
 from edgealign.errors import EdgeAlignError, InputError
 from edgealign.models import AnyModel
 from edgealign_codegen.toolchain.cache import digest
 
 if TYPE_CHECKING:
     from edgealign.boards.accelerator import Accelerator
-    from edgealign.reference import Reference
 
 COMMANDS = {
     "Vitis HLS": (["vitis-run", "--mode", "hls", "--tcl", "run.tcl"], ["vitis_hls", "-f", "run.tcl"]),
@@ -40,7 +40,7 @@ OPTIONS = (
     ),
     click.Option(
         ["-o", "--output"],
-        type=click.Path(file_okay=False, path_type=Path),
+        type=FOLDER,
         metavar="DIR",
         show_default="build/BOARD/vivado",
         help="Where the Vivado project and the bitstream go.",
@@ -75,11 +75,11 @@ class VivadoKind(BoardKind):
     accel: str = field(default="hls", metadata=NOT_DESCRIBED)
     output: Path | None = field(default=None, metadata=NOT_DESCRIBED)
 
-    def design(self, model: AnyModel, reference: "Reference | None" = None) -> Project:
+    def design(self, model: AnyModel, reference: MaybeReference = None) -> Project:
         """The Vivado project of the board with `model` in it."""
         raise NotImplementedError
 
-    def build_bitstream(self, model: AnyModel, reference: "Reference | None", say: Say) -> Path:
+    def build_bitstream(self, model: AnyModel, reference: MaybeReference, say: Say) -> Path:
         project, folder = self.design(model, reference), self.output or Path("build", self.name, "vivado")
         say(build(project, folder, say))
         return folder / project.products[0]
@@ -115,12 +115,8 @@ def _tcl_list(items: list[str]) -> str:
 
 def find(tool: str) -> list[str] | None:
     """The command that runs one of COMMANDS on this machine."""
-    return next(([path, *rest] for name, *rest in COMMANDS[tool] if (path := _which(name))), None)
-
-
-def _which(program: str) -> str | None:
-    path = shutil.which(program)
-    return path and str(Path(path).absolute())
+    found = ([str(Path(path).absolute()), *rest] for name, *rest in COMMANDS[tool] if (path := shutil.which(name)))
+    return next(found, None)
 
 
 def build(project: Project, folder: Path, say: Say) -> str:

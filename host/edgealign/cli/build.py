@@ -2,36 +2,18 @@
 
 import shutil
 from pathlib import Path
-from typing import Any
 
 import click
 
 from ..boards import export
-from . import options
-from .board_options import chosen_board, kind_options, load, report_baud
-from .model_options import model_options, reference_option
+from ..boards.kind import FOLDER, BoardKind, Load
+from .board_options import building_command
 
 
-@kind_options
-@click.command()
-@options.board_argument
-@model_options
-@reference_option
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    show_default="build/BOARD",
-    help="Where the image and its project go.",
-)
-def build(name: str, reference: str | None, output: Path | None, **values: Any) -> None:
+@building_command
+@click.option("-o", "--output", type=FOLDER, metavar="DIR", show_default="build/BOARD", help="Where the project goes.")
+def build(board: BoardKind, load: Load, output: Path | None) -> str:
     """Build a board's firmware, with a model in it: an aligner's, or any other."""
-    board = chosen_board(name, "build", values)
-    model, held = load(board, reference, values)
-    image = board.build(model, held)
-    click.echo("\n".join(board.report(image, model)))
-    report_baud(board, "build")
-    written = export.export_image(image, output or Path("build", board.name))
-    shutil.copymode(image, written)
-    click.echo(f"Wrote {written}, and the files beside it.")
+    image = board.build_and_report(*load(), click.echo)
+    shutil.copymode(image, written := export.export_image(image, output or Path("build", board.name)))
+    return f"Wrote {written}, and the files beside it."

@@ -1,32 +1,19 @@
 """`edgealign flash`."""
 
-from typing import Any
-
 import click
 
-from . import options
-from .board_options import chosen_board, kind_options, load, report_baud
-from .model_options import model_options, reference_option
+from ..boards.kind import BoardKind, Load
+from .board_options import building_command
+from .options import refuse_options
 
 
-@kind_options
-@click.command(short_help="Build what a board runs, and program the attached board with it.")
-@options.board_argument
-@model_options
-@reference_option
-@click.option(
-    "--port",
-    metavar="PATH",
-    help="The board's serial port, to choose among several boards. For an overlay, the [HOST:][FOLDER] to install in.",
-)
-def flash(name: str, reference: str | None, port: str | None, **values: Any) -> None:
-    """Build a board's firmware, bitstream or overlay, and program the attached board with it.
+@building_command
+@click.option("--port", metavar="PATH", help="Which of several attached boards. For an overlay, its [HOST:][FOLDER].")
+def flash(board: BoardKind, load: Load, port: str | None) -> str:
+    """Build what a board runs, and program the attached board with it.
 
     A bitstream that is up to date is not built again.
     """
-    if values["bitstream"]:
-        options.refuse_options({*values, "reference"} - {"bitstream", "persist"}, "to a finished --bitstream")
-    board = chosen_board(name, "flash", values)
-    done = board.flash(lambda: load(board, reference, values), port, click.echo)
-    report_baud(board, "flash")
-    click.echo(f"{done}. `edgealign verify` checks it against Keras.")
+    if (given := click.get_current_context().params)["bitstream"]:
+        refuse_options(given.keys() - {"name", "port", "bitstream", "persist"}, "to a finished --bitstream")
+    return f"{board.flash(load, port, click.echo)}. `edgealign verify` checks it against Keras."

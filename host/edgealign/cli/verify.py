@@ -12,6 +12,7 @@ from click.core import ParameterSource
 
 from .. import models
 from ..boards import catalog, held_reference
+from ..boards.held_reference import MaybeReference
 from ..boards.kind import BoardKind
 from ..engine.method import Method
 from ..errors import InputError
@@ -20,13 +21,12 @@ from ..mapping import DEFAULT_XDROP, check_settings
 from ..scoring import Scoring
 from ..verify import MAX_ERROR, MIN_AGREEMENT
 from . import options
-from .board_options import chosen_board, kind_options
+from .board_options import chosen_board
 from .model_options import ModelChoice, array_file, model_options
 from .options import refuse_options
 
 if TYPE_CHECKING:
-    from ..boards.board import Board
-    from ..reference import Reference
+    from ..boards.connect import Board
     from ..verify.layer_report import LayerReport
     from ..verify.report import Report
 
@@ -45,15 +45,14 @@ class _Setup(NamedTuple):
     def aligner(self) -> models.Model:
         return models.load(self.choice.model, self.choice.precision or "int8")
 
-    def connect(self, model: models.AnyModel, reference: "Reference | None" = None) -> "Board":
+    def connect(self, model: models.AnyModel, reference: MaybeReference = None) -> "Board":
         from ..boards.connect import connect
 
         choices = self.port, self.twin, self.require_hardware, self.firmware
         return connect(self.board, model, *choices, reference=reference)
 
 
-@kind_options
-@click.command(short_help="Check a board's alignments, or any model on it, against Keras in float32.")
+@click.command(params=catalog.options("verify"), short_help="Check what a board returns against Keras in float32.")
 @click.argument("target", required=False)
 @click.argument("query", required=False)
 @click.option(
@@ -120,8 +119,9 @@ def verify(
     A kind's own options, such as --cpu, choose another build for the twin.
     """
     chosen = chosen_board(board, "verify", fields)
+    own = {str(option.name) for option in chosen.options.get("verify", ())}
     if (varied := chosen != catalog.load(board)) and (firmware or port or require_hardware):
-        refuse_options({*catalog.options("verify")}, "to a board or an image, since it chooses a build for the twin")
+        refuse_options(own, "to a board or an image, since it chooses a build for the twin")
 
     setup = _Setup(chosen, port, twin or varied, require_hardware, firmware, ModelChoice(**fields), limit)
     report: Report | LayerReport

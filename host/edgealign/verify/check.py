@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-from edgealign.boards.board import Board
+from edgealign.boards.connect import Board
 from edgealign.engine.method import DEFAULT_METHOD, Method
 from edgealign.engine.threads import batches
 from edgealign.errors import InputError

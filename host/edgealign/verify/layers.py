@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from edgealign.boards.board import Board
+from edgealign.boards.connect import Board
 from edgealign.errors import InputError
 from edgealign.link.call import Stop
 from edgealign.link.tensors import real, stored

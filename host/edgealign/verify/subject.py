@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from edgealign.boards.board import Board
+from edgealign.boards.connect import Board
 from edgealign.verify.expectation import Rule
 
 

@@ -6,19 +6,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from edgealign.boards import Twin, elf, firmware, terminal, tools
 from edgealign.boards.cortex_m import platformio, renode
 from edgealign.boards.fields import Word
 from edgealign.boards.folders import encoded, files_under
+from edgealign.boards.held_reference import MaybeReference
 from edgealign.boards.kind import BAUD, BoardKind, Load, Options, Say
-from edgealign.errors import BoardError, InputError
+from edgealign.errors import InputError
 from edgealign.models import AnyModel
 from edgealign.resources import ASSETS
-
-if TYPE_CHECKING:
-    from edgealign.reference import Reference
 
 _COMPILER = "arm-none-eabi-gcc"
 _PLATFORM = "platform.repl"
@@ -51,11 +49,7 @@ class CortexM(BoardKind):
     def has_twin(self) -> bool:
         return bool(self.files("twin"))
 
-    @property
-    def programs(self) -> dict[str, list[str]]:
-        return {"build": [_COMPILER], "twin": ["renode"], "flash": ["openocd"]}
-
-    def project(self, model: AnyModel, reference: "Reference | None" = None) -> dict[str, bytes]:
+    def project(self, model: AnyModel, reference: MaybeReference = None) -> dict[str, bytes]:
         self.check_baud()
         self._check_standalone(model)
         chip = {"name": self.title, "vendor": "", "url": "", "build": {"flags": self.flags}}
@@ -68,14 +62,12 @@ class CortexM(BoardKind):
     def compile(self, project: Mapping[str, bytes]) -> Path:
         return platformio.build(project, _COMPILER)
 
-    def report(self, image: Path, model: AnyModel) -> list[str]:
-        used = firmware.usage(image)
-        return [
-            f"flash  {used.flash_bytes:9,} of {self.flash_bytes:9,} bytes",
-            f"RAM    {used.ram_bytes:9,} of {self.ram_bytes:9,} bytes, stack included",
-            f"baud   {self.baud:9,}",
-            *super().report(image, model),
-        ]
+    def build_and_report(self, model: AnyModel, reference: MaybeReference, say: Say) -> Path:
+        used = firmware.usage(image := super().build_and_report(model, reference, say))
+        say(f"flash  {used.flash_bytes:9,} of {self.flash_bytes:9,} bytes")
+        say(f"RAM    {used.ram_bytes:9,} of {self.ram_bytes:9,} bytes, stack included")
+        say(f"baud   {self.baud:9,}")
+        return image
 
     def check_baud(self) -> None:
         if not (clock := self.uart_clock_hz):
@@ -116,19 +108,14 @@ class CortexM(BoardKind):
     def flash(self, load: Load, port: str | None, say: Say) -> str:
         self.files("firmware", "flash.cfg")
         chosen = self._choose_attached(port)
-        model, reference = load()
-        image = self.build(model, reference)
-        say("\n".join(self.report(image, model)))
-        program(image, chosen.serial_number)
+        program(self.build_and_report(*load(), say), chosen.serial_number)
         return f"Programmed the board on {chosen.device}"
 
 
 def program(image: Path, serial_number: str | None) -> None:
     """Programs the board whose debug probe has this serial number, with the script that lies beside `image`."""
     environment = {**os.environ, **({"STLINK_SERIAL": serial_number} if serial_number else {})}
-    done = tools.run([tools.require("openocd"), "-f", "flash.cfg"], image.parent, environment)
-    if done.returncode:
-        raise BoardError(f"OpenOCD did not program the board (see docs/boards.md). It said:\n{done.stdout.strip()}")
+    tools.run_programmer("openocd", "-f", "flash.cfg", folder=image.parent, environment=environment)
 
 
 KIND = CortexM

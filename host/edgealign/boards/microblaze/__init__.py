@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import click
 
@@ -13,14 +14,12 @@ from edgealign.boards import Twin, elf, firmware, tools, vivado
 from edgealign.boards.description import NOT_DESCRIBED
 from edgealign.boards.fields import Word
 from edgealign.boards.folders import encoded, files_under
+from edgealign.boards.held_reference import MaybeReference
 from edgealign.boards.kind import BAUD, Load, Options, Say
 from edgealign.boards.microblaze import qemu, simulation
 from edgealign.errors import BoardError, InputError
 from edgealign.models import AnyModel, Model
 from edgealign.resources import ASSETS
-
-if TYPE_CHECKING:
-    from edgealign.reference import Reference
 
 _COMPILERS = {"microblaze-v": "riscv64-unknown-elf-gcc", "classic": "microblazeel-elf-gcc"}
 
@@ -74,11 +73,6 @@ class MicroBlaze(vivado.VivadoKind):
     def has_twin(self) -> bool:
         return bool(self.files("twin"))
 
-    @property
-    def programs(self) -> dict[str, list[str]]:
-        twin = ["qemu-system-microblazeel"] if self.cpu == "classic" else ["verilator", "g++"]
-        return {"build": ["make", _COMPILERS[self.cpu]], "twin": twin, "flash": ["openFPGALoader"]}
-
     def needs_processor(self, model: AnyModel) -> str | None:
         """Why the processor runs `model`, if it does: "" by choice. An aligner never falls back, being too slow."""
         if not self.accelerated or self.accel == "none":
@@ -90,7 +84,7 @@ class MicroBlaze(vivado.VivadoKind):
             return str(error).removeprefix(f"{model.name}: ")
         return None
 
-    def project(self, model: AnyModel, reference: "Reference | None" = None) -> dict[str, bytes]:
+    def project(self, model: AnyModel, reference: MaybeReference = None) -> dict[str, bytes]:
         files = files_under(ASSETS / "microblaze")
         if accelerated := self.needs_processor(model) is None:
             network = self._accelerator(model)
@@ -105,14 +99,13 @@ class MicroBlaze(vivado.VivadoKind):
     def compile(self, project: Mapping[str, bytes]) -> Path:
         return firmware.make_project(project, _COMPILERS[self.cpu])
 
-    def report(self, image: Path, model: AnyModel) -> list[str]:
-        used, room = firmware.usage(image), self.memory_map["memory"].bytes
-        return [
-            f"memory {used.flash_bytes + used.ram_bytes:9,} of {room:9,} bytes, stack included",
-            self._runner(model),
-        ]
+    def build_and_report(self, model: AnyModel, reference: MaybeReference, say: Say) -> Path:
+        used, room = firmware.usage(image := self.build(model, reference)), self.memory_map["memory"].bytes
+        say(f"memory {used.flash_bytes + used.ram_bytes:9,} of {room:9,} bytes, stack included")
+        say(self._runner(model))
+        return image
 
-    def build_for_twin(self, model: AnyModel, reference: "Reference | None" = None) -> Path:
+    def build_for_twin(self, model: AnyModel, reference: MaybeReference = None) -> Path:
         """The board's own image, except for classic MicroBlaze: QEMU has other addresses and no accelerator."""
         if self.cpu != "classic":
             return self.build(model, reference)
@@ -123,14 +116,14 @@ class MicroBlaze(vivado.VivadoKind):
         loaded = elf.read(image)
         return qemu.run(loaded) if loaded.machine == "EM_MICROBLAZE" else simulation.run(self, loaded)
 
-    def design(self, model: AnyModel, reference: "Reference | None" = None) -> vivado.Project:
+    def design(self, model: AnyModel, reference: MaybeReference = None) -> vivado.Project:
         divisor = self.clocks_per_bit()
         network = self._accelerator(model) if self.needs_processor(model) is None else None
         files = {f"rtl/{name}": content for name, content in self.files("rtl").items()}
         files[firmware.IMAGE] = self.build(model, reference).read_bytes()
         return self._design_of(files, ("edgealign.bit",), network, cpu=self.cpu, clocks_per_bit=divisor)
 
-    def build_bitstream(self, model: AnyModel, reference: "Reference | None", say: Say) -> Path:
+    def build_bitstream(self, model: AnyModel, reference: MaybeReference, say: Say) -> Path:
         say(self._runner(model))
         return super().build_bitstream(model, reference, say)
 
@@ -153,29 +146,20 @@ class MicroBlaze(vivado.VivadoKind):
         with bitstream.open("rb") as file:
             if part.removeprefix("xc").encode() not in file.read(_HEADER_BYTES):
                 raise InputError(f"{bitstream} is not a .bit file for the {part}. `edgealign bitstream` makes one.")
-        board = ["--board", self.loader_board, *([f"--ftdi-serial={serial_number}"] if serial_number else [])]
-        chips = [int(chip, 16) for chip in re.findall(r"idcode\s+(0x[0-9a-fA-F]+)", _load([*board, "--detect"]))]
+        bridge = [f"--ftdi-serial={serial_number}"] if serial_number else []
+        loader = partial(tools.run_programmer, "openFPGALoader", "--board", self.loader_board, *bridge)
+        chips = [int(chip, 16) for chip in re.findall(r"idcode\s+(0x[0-9a-fA-F]+)", loader("--detect"))]
         if [chip & _CHIP_ID_MASK for chip in chips] != [self.chip_id]:
             found = ", ".join(f"{chip:#010x}" for chip in chips) or "no chip"
-            raise BoardError(
-                f"wrong chip: JTAG shows {found}, and {part} is {self.chip_id:#010x}. Nothing was written."
-            )
+            raise BoardError(f"wrong chip: JTAG shows {found}, not {self.chip_id:#010x}. Nothing was written.")
         where = ["--write-flash", "--verify"] if self.persist else ["--write-sram"]
-        _load([*board, *where, "--file-type", "bit", "--bitstream", str(bitstream.absolute())])
+        loader(*where, "--file-type", "bit", "--bitstream", str(bitstream.absolute()))
 
     def _runner(self, model: AnyModel) -> str:
         """A line that says what runs the model."""
         reason = self.needs_processor(model)
         runner = "accelerator" if reason is None else "processor"
         return f"model  in {model.precision}, on the {runner}{f', since {reason}' if reason else ''}"
-
-
-def _load(arguments: list[str]) -> str:
-    done = tools.run([tools.require("openFPGALoader"), *arguments])
-    if done.returncode:
-        said = done.stdout.strip()
-        raise BoardError(f"openFPGALoader did not program the board (see docs/boards.md). It said:\n{said}")
-    return done.stdout
 
 
 KIND = MicroBlaze

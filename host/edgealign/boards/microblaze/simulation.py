@@ -41,9 +41,8 @@ def run(board: Description, image: elf.Program) -> Iterator[Simulation]:
     if image.machine != "EM_RISCV" or image.address != memory.base or len(image.content) > memory.bytes:
         raise elf.wrong_image(image.path)
     accelerated = "needs_accelerator" in image.symbols
-    program = verilator.link(
-        [_processor(board), _uart(board), *([_accelerator(board, image.path)] if accelerated else [])]
-    )
+    accelerator = [_accelerator(board, image.path)] if accelerated else []
+    program = verilator.link([_processor(board), _uart(board), *accelerator])
     title = f"the firmware image on VexRiscv, {'with' if accelerated else 'without'} the accelerator, in Verilator"
 
     # The files have no names, so nothing is left behind however this process ends.

@@ -13,16 +13,14 @@ import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from edgealign.boards import terminal, vivado
 from edgealign.boards.folders import encoded
+from edgealign.boards.held_reference import MaybeReference
 from edgealign.boards.kind import Endpoint, Load, Options, Say
 from edgealign.errors import BoardError, InputError
 from edgealign.models import AnyModel
-
-if TYPE_CHECKING:
-    from edgealign.reference import Reference
 
 USUAL_FOLDER = "/home/xilinx/pynq/overlays/edgealign"
 
@@ -41,9 +39,7 @@ class Place(NamedTuple):
     def of(cls, port: str | None) -> Self:
         """Reads [HOST:][FOLDER] as scp does."""
         if port is None and not Path(USUAL_FOLDER).parent.is_dir():
-            raise BoardError(
-                f"this computer is not a PYNQ board. To use one, give --port {_ANY_HOST} (see docs/fpga.md)."
-            )
+            raise BoardError(f"this computer is not a PYNQ board. Give --port {_ANY_HOST} (see docs/fpga.md).")
         host, colon, folder = (port or "").partition(":")
         if not colon or "/" in host:
             host, folder = "", port or ""
@@ -69,13 +65,13 @@ class Zynq(vivado.VivadoKind):
     def counter_hz(self) -> int:
         return 10**9  # The port counts the Arm's time, not the fabric's clock.
 
-    def project(self, model: AnyModel, reference: "Reference | None" = None) -> dict[str, bytes]:
+    def project(self, model: AnyModel, reference: MaybeReference = None) -> dict[str, bytes]:
         network = self._accelerator(model)
         files = super().project(model, reference) | network.driver | encoded(network.header)
         on_processor = {*model.sources, "ea_network.c", "ea_pair.c"} - {"ea_model.h"}
         return {name: content for name, content in files.items() if name not in on_processor}
 
-    def design(self, model: AnyModel, reference: "Reference | None" = None) -> vivado.Project:
+    def design(self, model: AnyModel, reference: MaybeReference = None) -> vivado.Project:
         if self.accel == "none":
             raise InputError(f"the {self.title}'s overlay is only the accelerator. Choose --accel hls or rtl.")
         files = {f"overlay/firmware/{name}": content for name, content in self.project(model, reference).items()}
@@ -100,7 +96,7 @@ class Zynq(vivado.VivadoKind):
         title = f"the {self.title if is_hardware else 'simulated'} overlay in {place}"
         return Endpoint(path, str(place), title, not is_hardware)
 
-    def way_to_reflash(self, model: AnyModel, reference: "Reference | None", port: str) -> str:
+    def way_to_reflash(self, model: AnyModel, reference: MaybeReference, port: str) -> str:
         place = _ANY_HOST if Path(port).is_char_device() else port
         return f"{super().way_to_reflash(model, reference, port)} --port {shlex.quote(place)}"
 

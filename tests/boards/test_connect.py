@@ -14,14 +14,12 @@ from types import SimpleNamespace
 
 import pytest
 from link.faults import relay, rewriting
+from shipped_boards import stm32
 
-from edgealign.boards import description
-from edgealign.boards.connect import choose_port, connect
+from edgealign.boards.connect import connect
 from edgealign.errors import BoardError, InputError
 from edgealign.link.channel import Channel, Patience
 from edgealign.link.messages import Kind
-
-STM32 = description.load("stm32")
 
 
 @pytest.fixture
@@ -32,7 +30,7 @@ def attach(monkeypatch):
         SimpleNamespace(device="uart", vid=None, pid=None),
     ]
     monkeypatch.setattr("serial.tools.list_ports.comports", lambda: listed)
-    vid, pid = STM32.usb_id
+    vid, pid = stm32.usb_id
     return lambda *paths: listed.extend(SimpleNamespace(device=path, vid=vid, pid=pid) for path in paths)
 
 
@@ -49,23 +47,23 @@ def attach(monkeypatch):
 )
 def test_the_choice_of_board_or_twin(attach, attached, port, twin, require_hardware, chosen):
     attach(*attached)
-    assert choose_port(STM32, port, twin, require_hardware) == chosen
+    assert stm32.choose_port(port, twin, require_hardware) == chosen
 
 
 @pytest.mark.parametrize(
     ("board", "attached", "port", "twin", "require_hardware", "complaint"),
     [
-        (STM32, "ab", None, False, False, "several ports.*a, b. Give --port"),
-        (STM32, "", None, False, True, "no STM32F746G-DISCO is attached"),
-        (STM32, "a", "a", True, False, "forbid"),
-        (STM32, "a", None, True, True, "forbid"),
-        (replace(STM32, usb_id=None), "", None, False, True, "no USB id"),
+        (stm32, "ab", None, False, False, "several ports.*a, b. Give --port"),
+        (stm32, "", None, False, True, "no STM32F746G-DISCO is attached"),
+        (stm32, "a", "a", True, False, "forbid"),
+        (stm32, "a", None, True, True, "forbid"),
+        (replace(stm32, usb_id=None), "", None, False, True, "no USB id"),
     ],
 )
 def test_a_doubtful_choice_is_an_error(attach, board, attached, port, twin, require_hardware, complaint):
     attach(*attached)
     with pytest.raises((BoardError, InputError), match=complaint):
-        choose_port(board, port, twin, require_hardware)
+        board.choose_port(port, twin, require_hardware)
 
 
 def test_a_match_that_does_not_greet_is_no_reason_to_fall_back(attach, model):
@@ -86,7 +84,7 @@ def test_a_twin_on_a_named_port_is_never_called_hardware(model, port):
     with connect("native", model, port) as board:
         assert board.simulated
         assert "twin" in board.title
-    with pytest.raises(BoardError, match="pseudo-terminal, not a board"):
+    with pytest.raises(BoardError, match=r"pseudo-terminal .* is not hardware"):
         connect("native", model, port, require_hardware=True)
 
 

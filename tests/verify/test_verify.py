@@ -8,15 +8,16 @@ from click.testing import CliRunner
 from core.test_image import network as image_network
 from link.corrupt import with_last_layer, with_one_wrong_weight
 from pairs import mutate, random_bases
+from shipped_boards import native
 
 from edgealign import models, stepping
-from edgealign.boards import native
 from edgealign.boards.connect import connect
 from edgealign.cli import main
 from edgealign.engine.families import Image
 from edgealign.engine.letters import reverse_complement
 from edgealign.formats import Record
 from edgealign.link import frames
+from edgealign.resources import c_sources
 from edgealign.verify.check import verify
 from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_codegen.runtime import CompiledModel
@@ -88,7 +89,7 @@ def test_damage_that_changes_no_move_still_fails(model):
 
 
 def test_a_fault_outside_the_network_fails_and_is_not_blamed_on_it(model):
-    server = native.c_sources("core")["ea_jobs.c"]
+    server = c_sources("core")["ea_jobs.c"]
     forward_only = server.replace("    return move;", "    return EA_FORWARD;")
     assert forward_only != server
     report = report_of(model, replace(model, sources={**model.sources, "ea_jobs.c": forward_only}))

@@ -8,9 +8,10 @@ from click.testing import CliRunner
 from hil_reference import fasta
 from link.corrupt import with_a_damaged_index, with_one_wrong_weight
 from pairs import mutate, random_bases
+from shipped_boards import arty, native, stm32
 
 from edgealign import Aligner, models
-from edgealign.boards import arty, description, firmware, held_reference, native, stm32
+from edgealign.boards import firmware, held_reference
 from edgealign.boards.connect import connect
 from edgealign.cli import main
 from edgealign.engine.letters import reverse_complement
@@ -37,7 +38,7 @@ def random_reference(size):
 
 
 def test_a_board_without_a_reference_is_refused(model, reference):
-    with pytest.raises(BoardError, match=r"holds no reference.* edgealign flash native .* --reference "):
+    with pytest.raises(BoardError, match=r"holds no reference.* edgealign build native .* --reference "):
         connect("native", model, image=native.build(model), reference=reference)
 
 
@@ -103,14 +104,14 @@ def test_a_reference_that_is_too_large_is_refused_with_the_sizes(tmp_path, comma
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("support", "name", "size"), [(arty, "arty", 110_000), (stm32, "stm32", 900_000)])
-def test_the_stated_limit_fits(model, support, name, size):
+@pytest.mark.parametrize(("board", "size"), [(arty, 110_000), (stm32, 900_000)])
+def test_the_stated_limit_fits(model, board, size):
     reference = random_reference(size)
-    assert held_reference.size(reference) <= description.load(name).reference_bytes
-    assert firmware.usage(support.build(model, reference=reference)).flash_bytes > size
+    assert held_reference.size(reference) <= board.reference_bytes
+    assert firmware.usage(board.build(model, reference=reference)).flash_bytes > size
 
 
 @pytest.mark.slow
 def test_a_reference_that_leaves_no_room_for_the_model_is_refused_with_the_sizes(model, reference):
     with pytest.raises(InputError, match=r"100,000 bases, which take .* overflowed by \d+ bytes"):
-        arty.build(model, accelerated=False, reference=reference)
+        replace(arty, accelerated=False).build(model, reference=reference)

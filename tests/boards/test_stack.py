@@ -5,11 +5,11 @@ import re
 from dataclasses import replace
 
 import pytest
-from link.stack import Stack, bytes_in
+from boards.stack import Stack, bytes_in
 from pairs import mutate, random_bases
+from shipped_boards import arty, stm32
 
 from edgealign import models
-from edgealign.boards import arty, stm32
 from edgealign.boards.connect import connect
 from edgealign.reference import Reference
 
@@ -21,7 +21,7 @@ slow = pytest.mark.slow
 def build(reference, genome):
     """Firmware that maps. A model on the Arty's processor leaves room for less of the reference."""
     short = Reference([("gapped", genome["gapped"])])
-    return lambda board, model, options: board.build(model, reference=short if options else reference, **options)
+    return lambda board, model, options: replace(board, **options).build(model, short if options else reference)
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import any_models
 import numpy as np
 import pytest
 from any_models import keras, layers
+from boards.stack import Stack, bytes_in
 from command_line import run
-from link.stack import Stack, bytes_in
+from shipped_boards import arty, native, stm32
 
 from edgealign import models
-from edgealign.boards import arty, native, stm32
 from edgealign.boards.connect import connect
 from edgealign.errors import BoardError
 from edgealign.verify.layers import verify_layers

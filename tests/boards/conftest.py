@@ -1,0 +1,1 @@
+from native_fixtures import *  # noqa: F403
