@@ -123,7 +123,7 @@ def test_map_prints_the_same_with_a_board_as_without(board_name, port, reference
 @pytest.mark.slow
 @pytest.mark.parametrize("damage", ["weight", "index"])
 def test_damage_fails_and_is_shown(board_name, build, model, reference, reference_file, reads_file, damage):
-    """This always runs on the twin. tests/link has quicker ones, on the firmware built for this computer."""
+    """This always runs on the twin. tests/boards has quicker ones, on the firmware built for this computer."""
     if damage == "weight":
         image, shown = build(with_one_wrong_weight(model), reference=reference), "First differing step"
     else:

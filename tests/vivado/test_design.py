@@ -79,17 +79,17 @@ def test_another_memory_map_moves_the_design(monkeypatch):
 def test_classic_microblaze_without_an_accelerator(edgealign, monkeypatch):
     """Its compiler takes minutes to build, so a file stands for its firmware."""
 
-    def build(_model, cpu, accelerated, _reference):
-        Path("image").write_text(f"{cpu} {accelerated}")
+    def compile_project(_board, project):
+        Path("image").write_bytes(project["settings.mk"])
         return Path("image")
 
-    monkeypatch.setattr(arty, "build", build)
+    monkeypatch.setattr(type(arty), "compile", compile_project)
     assert edgealign("bitstream", "arty", "--cpu", "classic", "--accel", "none").exit_code == 0
     record = read_record(ARTY)
     assert record["cell"]["cpu"] == "xilinx.com:ip:microblaze:11.0"
     assert {record["parameter"][f"cpu/C_USE_{unit}"] for unit in ("BARREL", "HW_MUL", "DIV", "PCMP_INSTR")} == {"1"}
     assert "accelerator" not in record["cell"]
-    assert (ARTY / "firmware.elf").read_text() == "classic False"
+    assert (ARTY / "firmware.elf").read_text().startswith("CPU = classic\nACCELERATED = no\n")
 
 
 @pytest.mark.parametrize("accel", ["hls", "rtl"])

@@ -3,18 +3,19 @@
 A board is a folder with a board.toml, which names its kind. Each package here is one kind: see kind.py.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Twin:
-    """A board's firmware image, running in an emulator or on the host."""
+class Endpoint:
+    """Running firmware that waits for a host: on a board, or in a twin."""
 
     port: str
-    """The path of the pseudo-terminal that stands for the board's serial port."""
+    """The path of its serial port, or of the pseudo-terminal that stands for one."""
     title: str
     """What is running, in words for a report."""
+    simulated: bool = field(default=True, kw_only=True)
 
     def instructions(self) -> int | None:
-        """How many instructions have run so far, with waiting left out. None if this twin does not count them."""
+        """How many instructions have run so far, with waiting left out. Only some twins count them."""
         return None

@@ -1,13 +1,14 @@
 """Connects to an attached board or its twin."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from edgealign.boards import catalog
+from edgealign.boards import Endpoint, catalog
 from edgealign.boards.folders import BoardName
 from edgealign.boards.held_reference import MaybeReference
-from edgealign.boards.kind import BoardKind, Endpoint
+from edgealign.boards.kind import BoardKind
 from edgealign.errors import BoardError
 from edgealign.link.channel import Channel, Patience
 from edgealign.link.client import Client
@@ -20,17 +21,14 @@ class Board(Client):
     def __init__(
         self, board: BoardKind, model: AnyModel, reference: MaybeReference, at: Endpoint, link: Channel, held: ExitStack
     ) -> None:
-        super().__init__(link, board.name, model, reference, board.way_to_reflash(model, reference, at.place))
-        self.description, self.title, self.simulated, self._twin = board, at.title, at.simulated, at.twin
+        super().__init__(link, board.name, model, reference, board.way_to_reflash(model, reference, link.name))
+        self.description, self.title, self.simulated = board, at.title, at.simulated
+        self.instructions = at.instructions
         self._held = held.pop_all()
 
     @property
     def reality(self) -> str:
         return "simulated, not hardware" if self.simulated else "real hardware"
-
-    def instructions(self) -> int | None:
-        """How many instructions have run so far, with waiting left out, if this is a twin that counts them."""
-        return self._twin.instructions() if self._twin else None
 
     def close(self) -> None:
         self._held.close()
@@ -61,15 +59,12 @@ def connect(
     place = board.choose_port(port, twin or image is not None, require_hardware)
     with ExitStack() as held:
         if place is None:
-            running = held.enter_context(board.twin(image or board.build_for_twin(model, reference)))
-            endpoint = Endpoint(running.port, running.port, f"the {board.name} twin ({running.title})", True, running)
+            endpoint = held.enter_context(board.twin(image or board.build_for_twin(model, reference)))
+            endpoint = replace(endpoint, title=f"the {board.name} twin ({endpoint.title})")
         else:
             endpoint = board.connect(place, held)
         if require_hardware and endpoint.simulated:
             raise BoardError(f"{endpoint.title} is not hardware, and --require-hardware forbids a simulation.")
-        channel = Channel(endpoint.path, board.baud, patience or Patience())
+        channel = Channel(endpoint.port, board.baud, patience or Patience(), place)
         held.callback(channel.close)
-        try:
-            return Board(board, model, reference, endpoint, channel, held)
-        except BoardError as error:
-            raise BoardError(str(error).replace(endpoint.path, endpoint.place)) from None
+        return Board(board, model, reference, endpoint, channel, held)

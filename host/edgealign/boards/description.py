@@ -54,9 +54,9 @@ class Description:
     reference_bytes: int = _AMPLE_BYTES
     """The most that a reference and its index may take. A large model leaves less."""
     has_flash: bool = True
-    """If not, a standalone model's weights and code come out of `standalone_ram_bytes` too."""
+    """Whether it has flash. Without, a standalone model's weights and code come out of `standalone_ram_bytes` too."""
     twin_counts_instructions: bool = False
-    """On the twin, the firmware's cycle counter takes one step for each instruction."""
+    """Whether the firmware's cycle counter takes one step for each instruction on the twin."""
     usb_id: tuple[int, int] | None = None
     """The vendor and product of the board's serial port."""
     usb_interface: int | None = None

@@ -1,6 +1,5 @@
 """Builds a firmware project offline, once for each set of files."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,18 +24,7 @@ class Usage:
     ram_bytes: int
 
 
-def make_project(files: Mapping[str, bytes], compiler: str) -> Path:
-    """Runs make on `files`, or finds the result in the cache. Returns the image, which lies in its project."""
-
-    def build(folder: Path) -> None:
-        path = os.pathsep.join([str(tools.require(compiler).parent), *os.get_exec_path()])
-        environment = {"PATH": path, "LC_ALL": "C"}  # Nothing more, since make takes variables from it.
-        run_builder("make could not build the firmware", [tools.require("make"), "--silent"], folder, environment)
-
-    return build_cached("firmware", files, [tool_version(compiler)], build) / IMAGE
-
-
-def build_cached(kind: str, files: Mapping[str, bytes], key: Sequence[str], build: Callable[[Path], None]) -> Path:
+def build_cached(kind: str, files: Mapping[str, bytes], key: Sequence[str], build: Callable[[Path], object]) -> Path:
     """The folder in which `build` has run on `files`. `key` is whatever else the result depends on."""
 
     def fill(folder: Path) -> None:

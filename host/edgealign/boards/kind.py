@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, ClassVar, NoReturn
 
 import click
 
-from edgealign.boards import Twin, firmware, held_reference, terminal
+from edgealign.boards import Endpoint, firmware, held_reference, terminal
 from edgealign.boards.description import Description
 from edgealign.boards.folders import encoded
 from edgealign.boards.held_reference import MaybeReference
@@ -29,18 +29,6 @@ Options = Mapping[str, Sequence[click.Option]]
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 BAUD = click.Option(["--baud"], type=int, show_default="the board's own", help="The serial port's rate.")
-
-
-class Endpoint(NamedTuple):
-    """Firmware that waits for a host."""
-
-    path: str
-    """Its serial port or pseudo-terminal."""
-    place: str
-    """What --port calls it."""
-    title: str
-    simulated: bool
-    twin: Twin | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +79,7 @@ class BoardKind(Description):
     def build_for_twin(self, model: AnyModel, reference: MaybeReference = None) -> Path:
         return self.build(model, reference)
 
-    def twin(self, image: Path) -> AbstractContextManager[Twin]:
+    def twin(self, image: Path) -> AbstractContextManager[Endpoint]:
         """Runs `image` behind a pseudo-terminal. It must stop when this process dies."""
         self._refuse_twin()
 
@@ -120,8 +108,8 @@ class BoardKind(Description):
     def connect(self, port: str, held: ExitStack) -> Endpoint:
         """Reaches the firmware at `port`. Whatever must stay open for that goes in `held`."""
         if terminal.is_pseudo(port):  # No board is attached through one.
-            return Endpoint(port, port, f"the {self.name} twin on the pseudo-terminal {port}", simulated=True)
-        return Endpoint(port, port, f"the {self.title} board on {port}", simulated=False)
+            return Endpoint(port, f"the {self.name} twin on the pseudo-terminal {port}")
+        return Endpoint(port, f"the {self.title} board on {port}", simulated=False)
 
     def way_to_reflash(self, model: AnyModel, reference: MaybeReference, port: str) -> str:
         """The advice for a board at `port` that has other firmware than this."""

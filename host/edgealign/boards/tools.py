@@ -24,12 +24,12 @@ class Tool:
     conda: str | None = None
     """A conda-forge package and version, for what Debian lacks. It goes in the user's data folder."""
     library: str | None = None
-    """For a compiler, a file that it must be able to find: its C library is a package of its own."""
+    """A file that a compiler must be able to find, since its C library is a package of its own."""
     for_tests: bool = False
     on_request: bool = False
     """Few users need it, so `edgealign doctor` deals with it only when it is named."""
     script: str | None = None
-    """For what nobody packages: a shipped script that builds it, in the user's data folder, once `debian` is there."""
+    """A shipped script that builds what nobody packages, in the user's data folder, once `debian` is there."""
 
     @property
     def source(self) -> str:

@@ -19,7 +19,7 @@ _HOST_BATCH = 16
 @click.argument("loops")
 @click.option("--model", default="labeller", metavar="NAME|FILE", help="A model from `edgealign train labeller`.")
 @click.option("-o", "--output", default="-", metavar="FILE", help="Where to write; - is standard output.")
-@options.board
+@options.board_option()
 @options.port
 @options.twin
 @options.require_hardware

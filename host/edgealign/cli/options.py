@@ -63,10 +63,6 @@ def board_option(**settings: Any) -> Callable[[_Command], _Command]:
     return click.option("--board", type=BoardType(), **settings)
 
 
-def board(command: _Command) -> _Command:
-    return board_option()(command)
-
-
 def refuse_options(names: set[str], reason: str) -> None:
     """Fails if the command line gave an option with one of these names, rather than ignore it."""
     context = click.get_current_context()

@@ -51,7 +51,7 @@ _OPTIONS = (
         metavar="N",
         help="Threads that align. The output does not depend on it.",
     ),
-    options.board,
+    options.board_option(),
     click.option(
         "--port",
         "ports",

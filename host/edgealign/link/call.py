@@ -28,7 +28,7 @@ class Call:
     sizes: Sequence[int]
     """The bytes of each layer to stop after, and then of the outputs. A board may show only the outputs."""
     row: int
-    """If not 0, the outputs are the index and the value of the largest in each row of this length."""
+    """The length of a row, to get only the index and the value of the largest in each; or 0 for all the outputs."""
     seconds: float
     """How long the board may make no progress."""
     _held: int = 0
@@ -61,7 +61,7 @@ class Call:
                     raise MalformedError("a refusal of a valid INFER")
             if self._progress != before:
                 advanced, polled = self.channel.clock(), False
-        raise BoardError(f"{self.channel.path}: the board is stuck running its model. Reset it and check the cable.")
+        raise BoardError(f"{self.channel.name}: the board is stuck running its model. Reset it and check the cable.")
 
     @property
     def _progress(self) -> tuple[int, int, int]:

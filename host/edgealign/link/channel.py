@@ -34,8 +34,10 @@ class Patience:
 
 
 class Channel:
-    def __init__(self, path: str, baud: int, patience: Patience) -> None:
+    def __init__(self, path: str, baud: int, patience: Patience, name: str | None = None) -> None:
         self.path = path
+        self.name = name or path
+        """What the user calls the port."""
         self.baud = baud
         self.patience = patience
         self.bytes_sent = self.bytes_received = 0
@@ -61,13 +63,13 @@ class Channel:
 
     def send(self, messages: Iterable[Message]) -> None:
         if not self._port.is_open:
-            raise BoardError(f"{self.path}: the link to the board has been closed. Connect again.")
+            raise BoardError(f"{self.name}: the link to the board has been closed. Connect again.")
         wire = b"".join(map(frames.encode, messages))
         self.bytes_sent += len(wire)
         try:
             self._port.write(wire)
         except serial.SerialTimeoutException:
-            raise BoardError(f"{self.path}: the board has stopped taking input. Reset it.") from None
+            raise BoardError(f"{self.name}: the board has stopped taking input. Reset it.") from None
         except OSError as error:
             raise self._lost(error) from None
 
@@ -88,7 +90,7 @@ class Channel:
             self._arrived.extend(self._decoder.feed(received))
 
     def _lost(self, error: OSError) -> BoardError:
-        return BoardError(f"{self.path}: the port has gone away ({error}). Check the cable and the board's power.")
+        return BoardError(f"{self.name}: the port has gone away ({error}). Check the cable and the board's power.")
 
 
 def _advice(path: str, error: Exception) -> str:

@@ -141,7 +141,7 @@ class Client:
                     self._greet()
                 yield
             except MalformedError as error:
-                raise BoardError(f"{self.channel.path}: the board sent {error}. {self._reflash}") from None
+                raise BoardError(f"{self.channel.name}: the board sent {error}. {self._reflash}") from None
 
     def _checked(self, sequence: str, role: str) -> bytes:
         letters = check_sequence(sequence, role)
@@ -165,7 +165,7 @@ class Client:
                 case Message(Kind.REFUSED):
                     raise MalformedError("a refusal of a valid HELLO")
         raise BoardError(
-            f"{self.channel.path}: no edgealign firmware answered in {seconds:g} s at {self.channel.baud:,} baud. "
+            f"{self.channel.name}: no edgealign firmware answered in {seconds:g} s at {self.channel.baud:,} baud. "
             "If it was built for another rate, set EDGEALIGN_BAUD to that. "
             f"If this is another device, name the right one with --port. Otherwise: {self._reflash}"
         )
@@ -179,22 +179,22 @@ class Client:
         self._board_cycles = self.greeting.cycles
         if self.greeting.board != self.name:
             raise BoardError(
-                f"{self.channel.path}: the board there is {self.greeting.board!r}, not {self.name!r}. "
+                f"{self.channel.name}: the board there is {self.greeting.board!r}, not {self.name!r}. "
                 "Check --board and --port."
             )
         if self.greeting.model_hash == messages.UNUSABLE_NETWORK:
             raise BoardError(
-                f"{self.channel.path}: the board's accelerator is dead, or holds another model than its firmware. "
+                f"{self.channel.name}: the board's accelerator is dead, or holds another model than its firmware. "
                 f"{self._reflash}"
             )
         if self.greeting.model_hash != self.model.hash:
             raise BoardError(
-                f"{self.channel.path}: the board runs model {self.greeting.model_hash:016x}, "
+                f"{self.channel.name}: the board runs model {self.greeting.model_hash:016x}, "
                 f"not {self.model.name} in {self.model.precision} ({self.model.hash:016x}). {self._reflash}"
             )
         if self.reference is not None and (held := self.greeting.reference_hash) != self.reference.hash:
             found = "no reference" if held == messages.NO_REFERENCE else f"another reference ({held:016x})"
-            raise BoardError(f"{self.channel.path}: the board holds {found}. {self._reflash}")
+            raise BoardError(f"{self.channel.name}: the board holds {found}. {self._reflash}")
         self._trusted = True
 
     def _run(
@@ -222,6 +222,6 @@ class Client:
                 return result
             self._greet()  # It may have restarted with other firmware.
         raise BoardError(
-            f"{self.channel.path}: the board lost this {unit} {_ATTEMPTS_AT_A_JOB} times. It may be resetting: "
+            f"{self.channel.name}: the board lost this {unit} {_ATTEMPTS_AT_A_JOB} times. It may be resetting: "
             f"check its power and the cable.{advice}"
         )

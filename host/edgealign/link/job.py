@@ -29,7 +29,7 @@ class Job:
     reverse: bool = False
     """Walk the query's reverse complement, and leave the strand untested."""
     xdrop: int | None = None
-    """With it, the board maps the query to its own reference. The target is empty, and `runs` are ea_map's words."""
+    """The X-drop, to map the query to the board's reference. The target is then empty, and `runs` are ea_map's."""
     method: Method = DEFAULT_METHOD
     runs: list[int] = field(default_factory=list)
     _chunks: int = 0
@@ -64,7 +64,7 @@ class Job:
             if (self._chunks, self._progress) != before:
                 advanced = clock()
         unit = "pair" if self.xdrop is None else "read"
-        raise BoardError(f"{self.channel.path}: the board is stuck in mid-{unit}. Reset it and check the cable.")
+        raise BoardError(f"{self.channel.name}: the board is stuck in mid-{unit}. Reset it and check the cable.")
 
     def _request(self) -> Message:
         if self.xdrop is not None:

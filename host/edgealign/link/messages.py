@@ -75,7 +75,7 @@ class Totals(NamedTuple):
     bridged: int
     decisions: int
     score_to_beat: int
-    """Unless it is UNBEATABLE, the other strand is taken if it scores above this."""
+    """The score above which the other strand is taken, or UNBEATABLE if that need not be tried."""
     digest: int
     cycles: int
 

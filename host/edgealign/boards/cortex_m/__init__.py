@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from edgealign.boards import Twin, elf, firmware, terminal, tools
+from edgealign.boards import Endpoint, elf, firmware, terminal, tools
 from edgealign.boards.cortex_m import platformio, renode
 from edgealign.boards.fields import Word
 from edgealign.boards.folders import encoded, files_under
@@ -25,7 +25,7 @@ _BAUD_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
-class Emulation(Twin):
+class Emulation(Endpoint):
     monitor: renode.Monitor
 
     def instructions(self) -> int:

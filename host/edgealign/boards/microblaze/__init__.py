@@ -1,5 +1,6 @@
 """The kind `microblaze`: a soft processor and the accelerator in an AMD FPGA, programmed through openFPGALoader."""
 
+import os
 import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -10,7 +11,7 @@ from typing import ClassVar
 
 import click
 
-from edgealign.boards import Twin, elf, firmware, tools, vivado
+from edgealign.boards import Endpoint, elf, firmware, tools, vivado
 from edgealign.boards.description import NOT_DESCRIBED
 from edgealign.boards.fields import Word
 from edgealign.boards.folders import encoded, files_under
@@ -97,7 +98,12 @@ class MicroBlaze(vivado.VivadoKind):
         return files | encoded(self.core_sources(model, reference), "core/") | encoded(model.sources, "model/")
 
     def compile(self, project: Mapping[str, bytes]) -> Path:
-        return firmware.make_project(project, _COMPILERS[self.cpu])
+        compiler = _COMPILERS[self.cpu]
+        path = os.pathsep.join([str(tools.require(compiler).parent), *os.get_exec_path()])
+        environment = {"PATH": path, "LC_ALL": "C"}  # Nothing more, since make takes variables from it.
+        make = partial(firmware.run_builder, "make could not build the firmware", [tools.require("make"), "--silent"])
+        key = [firmware.tool_version(compiler)]
+        return firmware.build_cached("firmware", project, key, partial(make, environment=environment)) / firmware.IMAGE
 
     def build_and_report(self, model: AnyModel, reference: MaybeReference, say: Say) -> Path:
         used, room = firmware.usage(image := self.build(model, reference)), self.memory_map["memory"].bytes
@@ -112,7 +118,7 @@ class MicroBlaze(vivado.VivadoKind):
         moved = self.memory_map | qemu.memory_map(self.memory_map["memory"].bytes)
         return replace(self, accelerated=False, memory_map=moved).build(model, reference)
 
-    def twin(self, image: Path) -> AbstractContextManager[Twin]:
+    def twin(self, image: Path) -> AbstractContextManager[Endpoint]:
         loaded = elf.read(image)
         return qemu.run(loaded) if loaded.machine == "EM_MICROBLAZE" else simulation.run(self, loaded)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from edgealign.boards import Twin, elf, terminal, tools
+from edgealign.boards import Endpoint, elf, terminal, tools
 from edgealign.boards.description import Region
 from edgealign.errors import BoardError, InputError
 
@@ -31,7 +31,7 @@ def memory_map(memory_bytes: int) -> dict[str, Region]:
 
 
 @contextmanager
-def run(image: elf.Program) -> Iterator[Twin]:
+def run(image: elf.Program) -> Iterator[Endpoint]:
     if image.address != _MEMORY_BASE:
         raise InputError(
             f"{image.path} is for classic MicroBlaze at the board's addresses, which no twin has. "
@@ -41,7 +41,7 @@ def run(image: elf.Program) -> Iterator[Twin]:
     with tempfile.TemporaryFile() as errors:
         try:
             with terminal.behind([*command, image.path.absolute()], errors) as port:
-                yield Twin(port, _TITLE)
+                yield Endpoint(port, _TITLE)
         except BoardError as error:
             errors.seek(0)
             said = errors.read().decode(errors="replace").strip()

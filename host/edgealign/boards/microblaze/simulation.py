@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from edgealign.boards import Twin, elf, terminal, verilator
+from edgealign.boards import Endpoint, elf, terminal, verilator
 from edgealign.boards.description import Description
 from edgealign.boards.folders import files_under
 from edgealign.errors import BoardError, InputError
@@ -24,7 +24,7 @@ _CLOCKS_PER_BIT = 4
 
 
 @dataclass(frozen=True)
-class Simulation(Twin):
+class Simulation(Endpoint):
     image: elf.Program
     profile: IO[bytes]
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgealign.boards import Twin, terminal
+from edgealign.boards import Endpoint, terminal
 from edgealign.boards.fields import Word
 from edgealign.boards.kind import BoardKind
 from edgealign_codegen.toolchain.compiler import build_program
@@ -28,9 +28,9 @@ class Posix(BoardKind):
         )
 
     @contextmanager
-    def twin(self, image: Path) -> Iterator[Twin]:
+    def twin(self, image: Path) -> Iterator[Endpoint]:
         with terminal.behind([image.absolute()]) as port:
-            yield Twin(port, "firmware built for this computer")
+            yield Endpoint(port, "firmware built for this computer")
 
 
 KIND = Posix

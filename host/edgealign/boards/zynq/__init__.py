@@ -15,10 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
-from edgealign.boards import terminal, vivado
+from edgealign.boards import Endpoint, terminal, vivado
 from edgealign.boards.folders import encoded
 from edgealign.boards.held_reference import MaybeReference
-from edgealign.boards.kind import Endpoint, Load, Options, Say
+from edgealign.boards.kind import Load, Options, Say
 from edgealign.errors import BoardError, InputError
 from edgealign.models import AnyModel
 
@@ -94,7 +94,7 @@ class Zynq(vivado.VivadoKind):
         place = Place.of(port)
         path, is_hardware = _serve(place, held)
         title = f"the {self.title if is_hardware else 'simulated'} overlay in {place}"
-        return Endpoint(path, str(place), title, not is_hardware)
+        return Endpoint(path, title, simulated=not is_hardware)
 
     def way_to_reflash(self, model: AnyModel, reference: MaybeReference, port: str) -> str:
         place = _ANY_HOST if Path(port).is_char_device() else port
