@@ -202,7 +202,7 @@ def test_a_wrong_result_in_an_intact_frame_is_caught(through, change, complaint)
 
 def test_another_version_of_the_protocol_is_refused(through):
     older = changing(Kind.GREETING, lambda greeting: [greeting._replace(body=b"\x01")])
-    with pytest.raises(BoardError, match=r"version 1 of the protocol.*edgealign flash native"), through(to_host=older):
+    with pytest.raises(BoardError, match=r"version 1 of the protocol.*edgealign build native"), through(to_host=older):
         pass
 
 
