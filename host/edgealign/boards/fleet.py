@@ -34,6 +34,7 @@ class Fleet:
         self._idle = deque(self.boards)
 
     def run(self, job: Callable[[Board], _Result]) -> _Result:
+        """Runs `job` on whichever board is free, and on another if that one fails."""
         while True:
             board = self._borrow()
             failed = False
