@@ -20,7 +20,7 @@ from tflite_micro.python.tflite_micro import runtime as micro
 
 from edgealign import Aligner, models
 from edgealign.engine import families
-from edgealign.models.calibration import typical_inputs
+from edgealign.models.aligners import typical_inputs
 from edgealign_codegen.convert import convert
 from edgealign_codegen.ir import Array
 from edgealign_codegen.readers.keras.loading import import_keras, load_keras, silenced_stderr
@@ -121,7 +121,8 @@ def best_microseconds(works: dict[str, Callable[[], object]]) -> dict[str, float
 
 
 def measure(model: Any, inputs: Array, precision: str) -> dict[str, float]:
-    compiled = CompiledModel(convert(model, precision, binary_input=families.is_aligner(model), calibration=inputs))
+    aligns = families.Signature.of(model).find_family() is not None
+    compiled = CompiledModel(convert(model, precision, binary_input=aligns, calibration=inputs))
     content = export_tflite(model, precision, calibration=inputs)
     with silenced_stderr():
         runtimes = {"edgealign": compiled.predict, "LiteRT": on_litert(content), "Micro": on_micro(content)}

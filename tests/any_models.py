@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 from link.corrupt import MisnamedGraph
 
-from edgealign import models
+from edgealign.models.conversion import TRACED
+from edgealign_codegen.c.backend import emit_c
 from edgealign_codegen.readers.keras.loading import import_keras
 
 keras = import_keras()
@@ -56,4 +57,4 @@ def with_a_wrong_weight(model, name):
     weights.flat[np.abs(weights).argmax()] *= -1
     assert graph.hash != model.hash
     graph = MisnamedGraph(**vars(graph), hash=model.hash)
-    return replace(model, sources=models.traced_c_of(graph), pickled_graph=pickle.dumps(graph))
+    return replace(model, sources=emit_c(graph, defines=TRACED), pickled_graph=pickle.dumps(graph))

@@ -3,24 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+from . import check_precision
 from .errors import InputError
-from .ir import Embed, Graph, Mask, Recurrent
+from .ir import Graph, Op
 from .ir.check import check
 from .passes.fuse import fuse
 from .passes.grid import OffGridError, to_grid
 from .passes.quantise import quantise
 from .readers.keras.lowering import lower
-
-PRECISIONS = ("int8", "float32")
-
-
-class NeedsCalibrationError(InputError):
-    """int8 was asked for, with no calibration inputs, of a model that is not on the integer grid."""
-
-
-def check_precision(precision: str) -> None:
-    if precision not in PRECISIONS:
-        raise InputError(f'precision "{precision}" is unknown. Use {" or ".join(PRECISIONS)}.')
 
 
 def convert(
@@ -31,14 +21,15 @@ def convert(
     calibration: object = None,
     steps: int | None = None,
 ) -> Graph:
-    """`binary_input` promises inputs of 0 and 1. `calibration`, a batch of inputs, serves int8 off the grid.
+    """The model as a graph in `precision`.
 
+    `binary_input` promises inputs of 0 and 1. `calibration`, a batch of inputs, serves int8 off the grid.
     `steps` is the length of the input, if the model leaves that open.
     """
     check_precision(precision)
     graph = check(fuse(check(lower(keras_model, binary_input, steps))))
     for op in graph.ops:
-        if precision == "int8" and isinstance(op, Embed | Mask | Recurrent):
+        if precision == "int8" and type(op).quantised is Op.quantised:
             raise InputError(f'layer "{op.name}" is not supported in int8. Use float32.')
     try:
         on_grid = check(to_grid(graph))
@@ -46,9 +37,9 @@ def convert(
         if precision == "float32":
             return graph
         if calibration is None:
-            raise NeedsCalibrationError(
+            raise InputError(
                 f"int8 needs calibration inputs, since the model is not on the integer grid: {reason}. "
-                "Give a few hundred typical inputs as calibration, or use float32."
+                "Give a few hundred typical inputs, as in --calibration X.npy, or use float32."
             ) from None
         return check(quantise(graph, calibration))
     return on_grid if precision == "int8" else replace(graph, exact=True)

@@ -16,8 +16,17 @@ class InputError(EdgeAlignError, ValueError):
 
 
 @contextmanager
+def naming(subject: object) -> Iterator[None]:
+    """Puts `subject`, such as a file, before the message of an InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
+
+
+@contextmanager
 def naming_a_full_disk(place: object, way_out: str = "Make room, or write somewhere else.") -> Iterator[None]:
-    """A failed write does not say which file it was for."""
+    """Names `place` in the error from a full disk, since a failed write does not say which file it was for."""
     try:
         yield
     except OSError as error:

@@ -10,8 +10,9 @@ import numpy as np
 from .c.backend import emit_c
 from .convert import convert
 from .errors import InputError
-from .ir import Array, Embed, Graph
+from .ir import Array, Graph
 from .ir.interpreter import as_float32, encode, pack
+from .ir.sequences import Embed
 from .readers.keras.lowering import has_open_length
 from .rendering import templates_of
 from .toolchain.compiler import build_library

@@ -5,7 +5,7 @@ import io
 import warnings
 from typing import Any
 
-from .convert import NeedsCalibrationError, check_precision
+from . import check_precision
 from .errors import InputError
 from .ir import Tensor
 from .passes.quantise import calibration_inputs
@@ -14,7 +14,7 @@ from .readers.keras.lowering import input_shape
 
 
 def export_tflite(keras_model: Any, precision: str, *, calibration: object = None, steps: int | None = None) -> bytes:
-    """The file takes one input at a time. Its input and output have Keras's types, whatever the precision."""
+    """A .tflite file that takes one input at a time. Its input and output have Keras's types in any precision."""
     check_precision(precision)
     keras, shape = import_keras(), input_shape(keras_model, steps)
     import tensorflow as tf
@@ -27,9 +27,7 @@ def export_tflite(keras_model: Any, precision: str, *, calibration: object = Non
             converter.optimizations = [tf.lite.Optimize.DEFAULT]
         if precision == "int8" and not is_recurrent(keras_model):
             if calibration is None:
-                raise NeedsCalibrationError(
-                    "int8 for LiteRT needs calibration inputs. Give a few hundred typical inputs, or use float32."
-                )
+                raise InputError("int8 for LiteRT needs calibration inputs. Give --calibration X.npy, or use float32.")
             inputs = calibration_inputs(Tensor(shape), calibration).reshape(-1, 1, *shape).astype(source.dtype)
             converter.representative_dataset = lambda: ([one] for one in inputs)
         try:
@@ -40,5 +38,5 @@ def export_tflite(keras_model: Any, precision: str, *, calibration: object = Non
 
 
 def is_recurrent(keras_model: Any) -> bool:
-    """The converter cannot calibrate a loop, so int8 then covers the weights alone."""
+    """Whether the model has a recurrent layer. The converter cannot calibrate those, and quantises only weights."""
     return any(isinstance(layer, import_keras().layers.RNN) for layer in keras_model._flatten_layers())

@@ -14,6 +14,7 @@ from codegen.targets import SANITISE, shell
 from keras import layers
 
 from edgealign import models
+from edgealign.models.aligners import aligner_graph
 from edgealign_codegen.accelerator.array import ArraySize
 from edgealign_codegen.accelerator.hls import emit_hls
 from edgealign_codegen.accelerator.schedule import Schedule
@@ -58,7 +59,7 @@ def converted(network):
     """The graph, and inputs for it that also saturate. A number is the seed of a random network."""
     if network == "default":
         model = load_keras(models.resolve("default"))
-        return models.convert(model, "int8"), inputs_for(model, 300, binary=True)
+        return aligner_graph(model, "int8"), inputs_for(model, 300, binary=True)
     model = NETWORKS[network]() if network in NETWORKS else random_network(network)
     binary = network not in NETWORKS and network % 3 == 0
     batch = inputs_for(model, 40, binary)

@@ -11,8 +11,9 @@ from keras import layers
 import edgealign
 from edgealign_codegen.convert import convert
 from edgealign_codegen.errors import InputError
-from edgealign_codegen.ir import Lookup, interpreter
+from edgealign_codegen.ir import interpreter
 from edgealign_codegen.ir.check import BrokenGraphError, check
+from edgealign_codegen.ir.weighted import Lookup
 from edgealign_codegen.passes.tabulate import tabulate
 
 

@@ -12,7 +12,7 @@ from keras import layers
 from edgealign import models
 from edgealign.cli import main
 from edgealign.engine import families
-from edgealign.models.calibration import typical_inputs
+from edgealign.models.aligners import typical_inputs
 from edgealign_codegen.readers.keras.loading import load_keras
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgealign import models
+from edgealign.models.aligners import aligner_graph
+from edgealign_codegen.c.backend import emit_c
 from edgealign_codegen.ir import Graph
 from edgealign_codegen.readers.keras.loading import load_keras
 
@@ -22,10 +23,10 @@ def with_last_layer(model, damage):
     weights = network.layers[-1].get_weights()
     damage(*weights)
     network.layers[-1].set_weights(weights)
-    graph = models.convert(network, model.precision)
+    graph = aligner_graph(network, model.precision)
     assert graph.hash != model.hash
     graph = MisnamedGraph(**vars(graph), hash=model.hash)
-    return replace(model, sources=models.c_of(graph, model.family), pickled_graph=pickle.dumps(graph))
+    return replace(model, sources=emit_c(graph, defines=model.family.defines), pickled_graph=pickle.dumps(graph))
 
 
 def with_one_wrong_weight(model):

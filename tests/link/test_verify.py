@@ -17,6 +17,7 @@ from edgealign.engine.families import Image
 from edgealign.engine.letters import reverse_complement
 from edgealign.formats import Record
 from edgealign.link import frames
+from edgealign.models.aligners import aligner_graph
 from edgealign.verify.check import verify
 from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_codegen.runtime import CompiledModel
@@ -67,7 +68,7 @@ def test_the_step_shown_is_the_first_at_which_the_moves_differ(model):
     assert report.mismatched_pairs > 0
 
     step, moves = report.failure.step, []
-    good = CompiledModel(models.convert(load_keras(model.path), "int8"))
+    good = CompiledModel(aligner_graph(load_keras(model.path), "int8"))
     with connect("native", model, image=native.build(damaged)) as board:
 
         def policy(steps):

@@ -7,6 +7,7 @@ import pytest
 
 from edgealign import InputError, Scoring, models
 from edgealign.engine.families import Dotplot, Image
+from edgealign.models.aligners import aligner_graph
 from edgealign.stepping import Walks
 from edgealign_codegen.c.footprint import footprint
 from edgealign_codegen.readers.keras.loading import load_keras
@@ -116,7 +117,7 @@ def test_a_budget_that_nothing_fits_is_refused(family, budget, tmp_path):
 
 def test_a_student_is_charged_for_the_rows_that_its_c_keeps():
     model = ImageStudent(TINY, 10).export()
-    assert cost_of(model).ram == footprint(models.convert(model, "int8")).ram_bytes
+    assert cost_of(model).ram == footprint(aligner_graph(model, "int8")).ram_bytes
 
 
 def test_the_front_leaves_out_whatever_a_cheaper_student_equals():

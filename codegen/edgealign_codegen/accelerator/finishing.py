@@ -9,7 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..ir import POOL_UNIT, Array, Axis, Conv, Graph, Op, Pool, Rescale
+from ..ir import Array, Axis, Graph, Op, Rescale
+from ..ir.combining import POOL_UNIT, Pool
+from ..ir.weighted import Conv
 
 
 @dataclass(frozen=True, eq=False)

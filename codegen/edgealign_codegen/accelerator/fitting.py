@@ -1,7 +1,8 @@
 """Chooses the size of the array."""
 
 from ..errors import InputError
-from ..ir import Conv, Graph
+from ..ir import Graph
+from ..ir.weighted import Conv
 from .array import LANE_CHOICES, MAX_COLUMNS, ArraySize
 from .resources import Resources, estimate
 from .schedule import Schedule

@@ -17,8 +17,8 @@ from .verilog import FIXED
 _BENCH_CYCLES, _FEWEST_CALLS, _MOST_CALLS = 200_000, 4, 32
 
 
-class Layer(NamedTuple):
-    """The kernel lets each layer drain before the next, so it skips the schedule's pauses."""
+class LayerRow(NamedTuple):
+    """A row of the table of layers. The kernel lets each drain before the next, so it skips the schedule's pauses."""
 
     first_pass: int
     passes: int
@@ -109,11 +109,11 @@ def _sizes(schedule: Schedule) -> dict[str, int]:
     }
 
 
-def _layers(schedule: Schedule) -> Table[Layer]:
-    table: Table[Layer] = Table("layer")
+def _layers(schedule: Schedule) -> Table[LayerRow]:
+    table: Table[LayerRow] = Table("layer")
     for plan in schedule.layers:
         counts = plan.first_pass, plan.passes, plan.steps, plan.first_weight, plan.results
-        table.rows.append(Layer(*counts, plan.target.start, plan.target.stop))
+        table.rows.append(LayerRow(*counts, plan.target.start, plan.target.stop))
     return table
 
 
@@ -126,7 +126,7 @@ def _rom(table: Table[Any]) -> Rom:
         Member(name, packed(field.values) if table.name == "weight" else field.values)
         for name, field in table.fields.items()
     ]
-    return Rom(table.name, type(table.rows[0]).__name__, members)
+    return Rom(table.name, type(table.rows[0]).__name__.removesuffix("Row"), members)
 
 
 def _vectors(schedule: Schedule) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ Layout: TypeAlias = Array
 NOTHING = -1
 
 
-def image(rows: int, columns: int, channels: int, lanes: int) -> Layout:
+def by_position(rows: int, columns: int, channels: int, lanes: int) -> Layout:
     """Every position starts a word."""
     elements = np.arange(rows * columns * channels).reshape(rows, columns, channels)
     return np.pad(elements, ((0, 0), (0, 0), (0, -channels % lanes)), constant_values=NOTHING).reshape(rows, -1, lanes)
@@ -22,7 +22,7 @@ def image(rows: int, columns: int, channels: int, lanes: int) -> Layout:
 
 def vector(size: int, lanes: int) -> Layout:
     """A word to a row, so that a dense layer can read many words at once."""
-    return image(1, 1, size, lanes).reshape(-1, 1, lanes)
+    return by_position(1, 1, size, lanes).reshape(-1, 1, lanes)
 
 
 def fit(window: Window, layout: Layout) -> Window | None:

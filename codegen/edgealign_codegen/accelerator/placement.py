@@ -15,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..ir import Array, Axis, Conv, Graph, Op, Pool, Window
-from ..ir.interpreter import windows
+from ..ir import Array, Axis, Graph, Op, Window
+from ..ir.combining import Pool
+from ..ir.weighted import Conv
 from . import layout
 from .array import ArraySize
 from .finishing import Finish, finish_of, inside, unchanged
@@ -52,7 +53,7 @@ class Sweep:
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class PlacedLayer:
     name: str
     source: Layout
     target: Layout
@@ -63,8 +64,8 @@ class Layer:
     row_stride: int = 1
 
 
-def map_layers(graph: Graph, array: ArraySize) -> list[Layer]:
-    layers: list[Layer] = []
+def place_layers(graph: Graph, array: ArraySize) -> list[PlacedLayer]:
+    layers: list[PlacedLayer] = []
     source, previous = _input_layout(graph, array.lanes), graph.input
     for op in graph.ops:
         if op.inputs != (previous,) or not isinstance(op, Conv | Pool):
@@ -89,7 +90,7 @@ def _input_layout(graph: Graph, lanes: int) -> Layout:
     tensor = graph.tensors[graph.input]
     if _is_dense(graph.ops[0]) or len(tensor.shape) == 1 or tensor.size // tensor.shape[0] % lanes:
         return layout.vector(tensor.size, lanes)
-    return layout.image(tensor.shape[0], 1, tensor.size // tensor.shape[0], lanes)
+    return layout.by_position(tensor.shape[0], 1, tensor.size // tensor.shape[0], lanes)
 
 
 def _padded(values: Array, length: int) -> Array:
@@ -101,28 +102,28 @@ def _with_zeros(matrix: Array) -> Array:
     return np.pad(matrix, ((0, 1), (0, 1)))
 
 
-def _dense(graph: Graph, op: Op, source: Layout, array: ArraySize) -> Layer:
+def _dense(graph: Graph, op: Op, source: Layout, array: ArraySize) -> PlacedLayer:
     assert isinstance(op, Conv)
     size = graph.tensors[op.inputs[0]].size
-    taps = windows(op.window, np.arange(size), NOTHING).ravel()
+    taps = op.window.patches(np.arange(size), NOTHING).ravel()
     matrix = np.zeros((size, op.channels), np.int8)
     matrix[taps[taps != NOTHING]] = op.weights[taps != NOTHING]
     matrix = _with_zeros(matrix)
     target = layout.vector(op.channels, array.lanes)
     sweeps = _across_columns(source, target, array, lambda inputs, outputs: matrix[:, outputs][inputs], sparse=False)
-    return Layer(op.name, source, target, finish_of(graph, op), list(sweeps), dense=True)
+    return PlacedLayer(op.name, source, target, finish_of(graph, op), list(sweeps), dense=True)
 
 
-def _reshape(op: Op, source: Layout, array: ArraySize) -> Layer:
+def _reshape(op: Op, source: Layout, array: ArraySize) -> PlacedLayer:
     """Moves values into the rows that `op` expects, as a dense layer whose weights select."""
 
     def selection(inputs: Array, outputs: Array) -> Array:
         chosen: Array = (inputs[..., None] == outputs) & (outputs != NOTHING)
         return chosen.view(np.int8)
 
-    target = layout.image(*op.window.input_shape, array.lanes)
+    target = layout.by_position(*op.window.input_shape, array.lanes)
     sweeps = list(_across_columns(source, target, array, selection, sparse=True))
-    return Layer(f"reshape for {op.name}", source, target, unchanged(target.max() + 1), sweeps, dense=True)
+    return PlacedLayer(f"reshape for {op.name}", source, target, unchanged(target.max() + 1), sweeps, dense=True)
 
 
 def _across_columns(
@@ -146,7 +147,7 @@ def _across_columns(
         yield Sweep(steps(tuple(used.tolist())), source_rows, target_rows, word, target[row, word], weights[used])
 
 
-def _sliding(graph: Graph, op: Op, source: Layout, array: ArraySize) -> Layer:
+def _sliding(graph: Graph, op: Op, source: Layout, array: ArraySize) -> PlacedLayer:
     window, finish, final = layout.fit(op.window, source), finish_of(graph, op), op.output == graph.output
     assert window
     groups = layout.vector(op.channels, array.lanes)[:, 0]
@@ -169,9 +170,9 @@ def _sliding(graph: Graph, op: Op, source: Layout, array: ArraySize) -> Layer:
             counts = np.outer(column_counts, inside(window.rows)[target_rows]) if finish.divides else None
             sweeps.append(Sweep(steps, source_rows, target_rows, group, channels, weights, counts))
             weights = None
-    target = layout.image(window.rows.count, window.columns.count, op.channels, array.lanes)
+    target = layout.by_position(window.rows.count, window.columns.count, op.channels, array.lanes)
     maximum = isinstance(op, Pool) and not op.average
-    return Layer(op.name, source, target, finish, sweeps, maximum=maximum, row_stride=window.rows.stride)
+    return PlacedLayer(op.name, source, target, finish, sweeps, maximum=maximum, row_stride=window.rows.stride)
 
 
 def _folds(axis: Axis, height: int) -> dict[int, Array]:

@@ -12,7 +12,7 @@ from ..ir import INT32_MAX, Array, Graph, memory
 from .array import ArraySize
 from .finishing import Finish, reciprocal, reciprocal_shift
 from .layout import NOTHING, Layout
-from .placement import Layer, Step, Sweep, map_layers
+from .placement import PlacedLayer, Step, Sweep, place_layers
 from .registers import Registers
 from .tables import Divisor, Pass, Read, Scaling, Table, Weights, Write, bits_for
 
@@ -58,7 +58,7 @@ class Schedule:
         if not graph.integer:
             raise InputError("the accelerator computes in integers. Use --precision int8.")
         self.graph, self.array = graph, array
-        self._layers = layers = map_layers(graph, array)
+        self._layers = layers = place_layers(graph, array)
         input_bits, outputs = 1 if graph.binary_input else 8, graph.tensors[graph.output].size
         self.registers = Registers(layers[0].source, input_bits, outputs, graph.hash & 0xFFFFFFFF)
 
@@ -139,7 +139,7 @@ class Schedule:
             target=self._regions[number],
         )
 
-    def _pause(self, before: Layer, layer: Layer) -> int:
+    def _pause(self, before: PlacedLayer, layer: PlacedLayer) -> int:
         """The least wait after which `layer` reads nothing that `before` has yet to store."""
         never = -sum(len(sweep.steps) for sweep in before.sweeps)
         issued, now = np.full((len(before.target) + 1, before.target.shape[1]), never), never

@@ -1,8 +1,12 @@
 """What each layer's kernel is given: the fields of its nn_layer, and its arguments."""
 
-from .. import ir
+from ..ir import Rescale
+from ..ir.combining import Merge, Pool
+from ..ir.curves import Curve, Function
+from ..ir.sequences import Embed, Mask, Recurrent
+from ..ir.weighted import Conv, Depthwise, Lookup
 from . import narrow_sums
-from .layout import Layer, Layout
+from .layout import KernelCall, Layout
 
 
 def place(layout: Layout, tensor: str) -> str:
@@ -13,28 +17,28 @@ def place(layout: Layout, tensor: str) -> str:
     return "input" if home == layout.graph.input else "output"
 
 
-def arguments(layout: Layout, layer: Layer) -> list[str]:
+def arguments(layout: Layout, layer: KernelCall) -> list[str]:
     op = layer.op
     inputs, output = [place(layout, name) for name in op.inputs], place(layout, op.output)
     scratch = place(layout, layer.symbol) if layer.scratch_values else "NULL"
-    if isinstance(op, ir.Merge):
+    if isinstance(op, Merge):
         return [f"(const nn_value *const[]){{{', '.join(inputs)}}}", output]
-    if isinstance(op, ir.Pool | ir.Recurrent) and len(inputs) == 1:
+    if isinstance(op, Pool | Recurrent) and len(inputs) == 1:
         inputs.append("NULL")  # No mask.
-    if isinstance(op, ir.Conv):
+    if isinstance(op, Conv):
         return [*inputs, output, scratch, "arena->widened" if layout.graph.integer else "NULL"]
-    return [*inputs, output, *([scratch] if isinstance(op, ir.Recurrent) else [])]
+    return [*inputs, output, *([scratch] if isinstance(op, Recurrent) else [])]
 
 
-def fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
+def fields(layout: Layout, layer: KernelCall) -> dict[str, float | str]:
     """All but the window's axes. Those that are zero or false are left out."""
     graph, op = layout.graph, layer.op
     found: dict[str, float | str] = {"channels": op.window.channels, "filters": op.channels}
     found |= {role: f"{layer.symbol}_{role}" for role in layer.constants}
-    if isinstance(op.finish, ir.Rescale):
+    if isinstance(op.finish, Rescale):
         found["shared_shift"] = 0 if "shift" in layer.constants else int(op.finish.shift[0])
         found["zero_point"] = graph.tensors[op.inputs[0]].zero_point
-        found["seven_bit_input"] = isinstance(op, ir.Conv) and graph.largest(op.inputs[0]) <= 127
+        found["seven_bit_input"] = isinstance(op, Conv) and graph.largest(op.inputs[0]) <= 127
     else:
         found["floors"] = op.finish.floor
     found |= {"low": op.finish.low, "high": op.finish.high} | _own_fields(layout, layer)
@@ -44,26 +48,26 @@ def fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
     return {name: value for name, value in found.items() if value}
 
 
-def _own_fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
+def _own_fields(layout: Layout, layer: KernelCall) -> dict[str, float | str]:
     match op := layer.op:
-        case ir.Conv():
+        case Conv():
             flags = {flag: getattr(layer, flag) for flag in ("gathers", "wide_weights", "in_fours")}
-            return flags | {"short_groups": narrow_sums.short_groups(layout.graph, op)}
-        case ir.Depthwise() | ir.Pool():
-            averages = isinstance(op, ir.Pool) and op.average
+            return flags | {"short_groups": narrow_sums.groups_in_16_bits(layout.graph, op)}
+        case Depthwise() | Pool():
+            averages = isinstance(op, Pool) and op.average
             return {"averages": averages, "tight_input": place(layout, op.inputs[0]) == "input"}
-        case ir.Lookup():
-            short_finish = narrow_sums.finishes_in_shorts(layout.graph, op)
+        case Lookup():
+            short_finish = narrow_sums.finishes_in_16_bits(layout.graph, op)
             return {"narrow_tables": op.tables.itemsize == 2, "short_finish": short_finish}
-        case ir.Merge():
+        case Merge():
             return {"count": len(op.inputs)}
-        case ir.Curve() if op.table is None:
+        case Curve() if op.table is None:
             return {"activation": _function(op.function)}
-        case ir.Mask():
+        case Mask():
             return {"padding": op.padding}
-        case ir.Embed():
+        case Embed():
             return {"count": len(op.table)}
-        case ir.Recurrent():
+        case Recurrent():
             return {
                 "cell": f"NN_{op.cell.name}",
                 "activation": _function(op.activation),
@@ -74,5 +78,5 @@ def _own_fields(layout: Layout, layer: Layer) -> dict[str, float | str]:
     return {}
 
 
-def _function(function: ir.Function) -> str:
+def _function(function: Function) -> str:
     return f"{{NN_{function.name.upper()}, {function.alpha!r}f}}"

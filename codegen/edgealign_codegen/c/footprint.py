@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..ir import Conv, Graph
-from .layout import Layer, Layout
+from ..ir import Graph
+from ..ir.weighted import Conv
+from .layout import KernelCall, Layout
 
 # Generous for a Cortex-M7 at -O2.
 _LAYER_CODE_BYTES = 1024
@@ -49,7 +50,7 @@ def footprint(graph: Graph) -> Footprint:
     )
 
 
-def _cost(layout: Layout, step: int, layer: Layer) -> LayerCost:
+def _cost(layout: Layout, step: int, layer: KernelCall) -> LayerCost:
     op = layer.op
     arrays = (constants for part in (layer, *layer.products) for constants in part.constants.values())
     flash = sum(each.scalar.size * each.item_bytes for each in arrays if each.scalar is not None)
@@ -58,7 +59,7 @@ def _cost(layout: Layout, step: int, layer: Layer) -> LayerCost:
     return LayerCost(op.name, layout.graph.tensors[op.output].shape, op.macs, flash, ram)
 
 
-def _code_bytes(layout: Layout, layer: Layer) -> int:
+def _code_bytes(layout: Layout, layer: KernelCall) -> int:
     code = _LAYER_CODE_BYTES * (3 if layer.products else 1) + _IN_FOURS_BYTES * layer.in_fours
     if isinstance(layer.op, Conv) and layout.graph.integer:
         unrolled = min(len(layer.op.weights), _UNROLLED_INPUTS)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import ir
-from ..ir import Array, Conv, Graph, Lookup, Op, Rescale
+from ..ir import Array, Direct, Graph, Op, Rescale
 from ..ir.check import check, product_bound
+from ..ir.combining import Concatenate, Merge, Pool
+from ..ir.curves import Curve, Softmax
 from ..ir.memory import Buffer, plan
+from ..ir.sequences import Recurrent
+from ..ir.weighted import Conv, Depthwise, Lookup
 from ..passes.tabulate import tabulate
 
 # These mirror kernels/ea_nn_types.h.
@@ -47,7 +50,7 @@ class Constants:
 
 
 @dataclass(frozen=True)
-class Layer:
+class KernelCall:
     op: Op
     symbol: str
     constants: dict[str, Constants]
@@ -55,7 +58,7 @@ class Layer:
     wide_weights: bool = False
     widened_values: int = 0  # Its windows as 16-bit values, for SMLAD.
     in_fours: bool = False  # SMLAD takes four positions at a time.
-    products: tuple["Layer", ...] = ()  # Of a recurrent layer.
+    products: tuple["KernelCall", ...] = ()  # Of a recurrent layer.
 
     @property
     def scratch_values(self) -> int:
@@ -94,40 +97,40 @@ class Layout:
             return False
         return bool((product_bound(self.graph, last) / 2.0**last.finish.shift).max() < 2**31 / _STAGED_OUTPUTS - 1)
 
-    def _layer(self, number: int, op: Op) -> Layer:
+    def _layer(self, number: int, op: Op) -> KernelCall:
         symbol = "_".join([f"layer{number}", *re.findall("[A-Za-z0-9]+", op.name)])[:48].rstrip("_")
-        if isinstance(op, ir.Recurrent):
+        if isinstance(op, Recurrent):
             products = (
-                Layer(product, f"{symbol}_{role}", self._constants(product))
+                KernelCall(product, f"{symbol}_{role}", self._constants(product))
                 for product, role in zip(op.products, ("state", "candidate"), strict=False)
             )
-            return Layer(op, symbol, {}, products=tuple(products))
+            return KernelCall(op, symbol, {}, products=tuple(products))
         if not isinstance(op, Conv):
-            return Layer(op, symbol, self._constants(op))
+            return KernelCall(op, symbol, self._constants(op))
         depth = round_up(len(op.weights), SCALAR_DEPTH) if self.graph.integer else 0
         in_fours = not self._wide and op.window.positions >= _SMLAD_BATCH and 0 < depth <= _SMLAD_BATCH_DEPTH
         widened = depth * (_SMLAD_BATCH if in_fours else 1)
-        return Layer(op, symbol, self._constants(op), self._gathers(op), self._wide, widened, in_fours)
+        return KernelCall(op, symbol, self._constants(op), self._gathers(op), self._wide, widened, in_fours)
 
     def _constants(self, op: Op) -> dict[str, Constants]:
         constants = {}
         if isinstance(op, Conv):
             constants["weights"] = self._weights(op, self._wide)
-        elif isinstance(op, ir.Depthwise):
+        elif isinstance(op, Depthwise):
             padded = np.pad(op.weights, ((0, 0), (0, -op.channels % VECTOR_BLOCK)))
             constants["weights"] = Constants("nn_tap_weight", op.weights.itemsize, padded, op.weights)
         elif isinstance(op, Lookup):
             constants["weights"] = _as_it_is(op.tables.reshape(-1, op.channels))
-        elif isinstance(op, ir.Merge):
+        elif isinstance(op, Merge):
             constants["weights"] = _as_it_is(op.weights.astype(np.int32 if self.graph.integer else np.float32))
-        elif isinstance(op, ir.Curve | ir.Softmax | ir.Embed) and op.table is not None:
-            constants["weights"] = _as_it_is(op.table)
-        if isinstance(op, ir.Concatenate):
+        elif (table := getattr(op, "table", None)) is not None:  # So any op's table reaches its kernel.
+            constants["weights"] = _as_it_is(table)
+        if isinstance(op, Concatenate):
             constants["widths"] = _as_it_is(np.array(op.widths, np.int32))
         for name, values in self._per_channel(op).items():
             # A lookup's vectors run on from one position into the next, so its channels repeat.
             length = int(np.lcm(len(values), VECTOR_BLOCK)) if isinstance(op, Lookup) else len(values)
-            vector = np.resize(values, round_up(length, VECTOR_BLOCK)) if not isinstance(op, ir.Merge) else values
+            vector = np.resize(values, round_up(length, VECTOR_BLOCK)) if not isinstance(op, Merge) else values
             scalar = np.resize(values, round_up(len(values), SCALAR_BLOCK)) if isinstance(op, Conv) else values
             if isinstance(op, Conv):
                 vector[len(values) :] = scalar[len(values) :] = 0
@@ -138,7 +141,7 @@ class Layout:
         return constants
 
     def _per_channel(self, op: Op) -> dict[str, Array]:
-        if isinstance(op, ir.Direct):
+        if isinstance(op, Direct):
             return {}
         if not isinstance(op.finish, Rescale):
             return {"bias": op.bias}
@@ -178,18 +181,18 @@ class Layout:
         for op in reversed(graph.ops):
             source = op.inputs[0]
             spare = source != graph.input and len(graph.readers(source)) == 1
-            if isinstance(op, ir.Curve | ir.Softmax) and spare and not graph.integer:
+            if isinstance(op, Curve | Softmax) and spare and not graph.integer:
                 homes[source] = homes[op.output]
         return homes
 
-    def _sliding(self) -> list[Layer]:
+    def _sliding(self) -> list[KernelCall]:
         """The first layers, as far as each moves a window down the rows of the one before."""
         graph = self.graph
         source, rows, kept = graph.input, graph.input_shape[0], 0
         for count, layer in enumerate(self.layers[:-1]):
             op, axis = layer.op, layer.op.window.rows
             kept += graph.tensors[op.output].size * self.value_bytes
-            follows = isinstance(op, Conv | ir.Depthwise | ir.Pool) and (op.inputs, axis.size) == ((source,), rows)
+            follows = isinstance(op, Conv | Depthwise | Pool) and (op.inputs, axis.size) == ((source,), rows)
             # A ragged last vector would spill into the rows that are kept.
             keeps_rows = axis.count > 1 and op.channels % VECTOR_BLOCK == 0
             if not (follows and keeps_rows and self.homes[op.output] == op.output) or kept > _SLIDING_BYTES:

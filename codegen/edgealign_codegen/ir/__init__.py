@@ -1,18 +1,13 @@
 """The intermediate representation: a list of ops over named tensors.
 
 Tensors are row-major. An op views its input through a `Window`, so reshaping needs no op, and a dense layer is a
-convolution with a 1x1 window. Most ops compute one sum for each output element and then finish it:
+convolution with a 1x1 window. Most ops compute one sum for each output element, add a bias, and then finish it:
 
-    Conv         sum = bias + (weights . window), where padding holds the input's zero point
-    Depthwise    the same, over one channel of the window
-    Pool         sum = bias + the largest or the mean of the window, padding left out. In an integer graph that value
-                       is multiplied by POOL_UNIT first, and the mean rounds down
-    Add          sum = bias + (weights . inputs)
-    Concatenate  sum = bias + weight * value, with the bias and weight of the input that the value comes from
     float        output = clamp(floor(sum) if floor else sum, low, high)
     integer      output = clamp((sum * multiplier) >> shift, low, high), where >> rounds down
 
-The others, each a `Direct`, say what they compute. A mask is a tensor with 1 for each real step and 0 for padding.
+Each kind of op is a class in a module beside this one, which holds its arithmetic in float32 and in integers.
+A mask is a tensor with 1 for each real step and 0 for padding.
 
 An integer tensor stands for (value - zero_point) * scale. Zero points and rounding are already folded into the bias.
 Weights are int8, hidden tensors uint8 and the output int32; `check` proves that nothing above overflows 32 bits.
@@ -21,18 +16,18 @@ Weights are int8, hidden tensors uint8 and the output int32; `check` proves that
 import dataclasses
 import enum
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..toolchain.cache import digest
 
 Array: TypeAlias = NDArray[Any]
 
-POOL_UNIT = 256
 INT32_MAX = 2**31 - 1
 
 
@@ -57,6 +52,14 @@ class Tensor:
     @property
     def bytes(self) -> int:
         return -(-self.size * {DType.BIT: 1, DType.UINT8: 8}.get(self.dtype, 32) // 8)
+
+    def spanning(self, bounds: tuple[float, float], whole: bool) -> "Tensor":
+        """The uint8 tensor of this shape that covers `bounds`. `whole` says that its values are whole numbers."""
+        low, high = bounds
+        if whole and high - low <= 255:  # They stay exact, and the spare values are headroom.
+            return Tensor(self.shape, DType.UINT8, 1.0, round(-low + (255 - high + low) // 2) if low else 0)
+        scale = (high - low) / 255 or 1.0
+        return Tensor(self.shape, DType.UINT8, scale, round(-low / scale))
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,15 @@ class Window:
     def padded(self) -> bool:
         return any(axis.before or axis.after for axis in (self.rows, self.columns))
 
+    def patches(self, values: Array, padding: float) -> Array:
+        """What each output position reads, as (inputs * positions, taps, channels)."""
+        rows, columns = self.rows, self.columns
+        margins = ((0, 0), (rows.before, rows.after), (columns.before, columns.after), (0, 0))
+        padded = np.pad(values.reshape(-1, *self.input_shape), margins, constant_values=padding)
+        views = sliding_window_view(padded, (rows.reach, columns.reach), axis=(1, 2))
+        views = views[:, :: rows.stride, :: columns.stride, :, :: rows.dilation, :: columns.dilation]
+        return np.moveaxis(views[:, : rows.count, : columns.count], 3, -1).reshape(-1, self.taps, self.channels)
+
 
 @dataclass(frozen=True)
 class Activation:
@@ -124,19 +136,28 @@ class Activation:
     low: float = -math.inf
     high: float = math.inf
 
+    def apply(self, sums: Array) -> Array:
+        return (np.floor(sums) if self.floor else sums).clip(self.low, self.high)
+
 
 @dataclass(frozen=True, eq=False)
 class Rescale:
-    """`multiplier` and `shift` have the shape of the op's bias."""
+    """How an integer op finishes its sums. `multiplier` and `shift` have the shape of the op's bias."""
 
     multiplier: Array
     shift: Array
     low: int
     high: int
 
+    def apply(self, sums: Array) -> Array:
+        scaled: Array = (sums.astype(np.int64) * self.multiplier) >> self.shift
+        return scaled.clip(self.low, self.high)
+
 
 @dataclass(frozen=True, eq=False)
 class Op:
+    """One step of a graph. A kind of op gives `sums` or `run`, and for int8 also `quantised` and `sum_range`."""
+
     name: str
     inputs: tuple[str, ...]
     output: str
@@ -146,167 +167,71 @@ class Op:
 
     @property
     def channels(self) -> int:
-        """Of the output."""
-        return len(self.bias)
+        """How many values it gives at each position."""
+        return self.window.channels
+
+    @property
+    def output_size(self) -> int:
+        return self.window.positions * self.channels
 
     @property
     def macs(self) -> int:
         return 0
 
+    def fits(self, sources: Sequence[Tensor]) -> bool:
+        """Whether its window and arrays suit these inputs. As a rule, all but the first are masks."""
+        sizes = {sources[0].size, *(mask.size * self.window.channels for mask in sources[1:])}
+        return sizes == {math.prod(self.window.input_shape)}
 
-@dataclass(frozen=True, eq=False)
-class Weighted(Op):
-    weights: Array  # (inputs to one sum, output channels)
+    def run(self, *inputs: Array, zero_point: int = 0) -> Array:
+        """Its outputs in NumPy, a row for each row of the inputs: the reference for every back end."""
+        # float64 holds every 32-bit sum, and has fast products.
+        exact_type = np.float64 if isinstance(self.finish, Rescale) else np.float32
+        sums = self.sums([values.astype(exact_type) for values in inputs], zero_point)
+        return self.finish.apply(sums + self.bias).reshape(len(inputs[0]), -1)
 
-    @property
-    def macs(self) -> int:
-        return self.window.positions * self.weights.size
+    def sums(self, inputs: list[Array], zero_point: int) -> Array:
+        """Its sums without the bias, whose axis is the last. `zero_point` is the first input's."""
+        raise NotImplementedError
 
+    def sum_range(self, largest: int) -> tuple[Array, Array]:
+        """The least and the most that each integer sum can add to its bias, if no input is above `largest`."""
+        raise NotImplementedError
 
-@dataclass(frozen=True, eq=False)
-class Conv(Weighted):
-    """Its weights have a row for each channel of each tap."""
+    def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> "Op":
+        """Its integer form between these integer tensors. An op that lacks this method is refused in int8."""
+        raise NotImplementedError
 
+    def hidden_tensor(self, source: Tensor, calibrated: Tensor) -> Tensor:
+        """Its uint8 output, where `calibrated` spans the values that calibration saw there."""
+        return calibrated
 
-@dataclass(frozen=True, eq=False)
-class Depthwise(Weighted):
-    """Its weights have a row for each tap. With a 1x1 window it scales and offsets each channel, or pads."""
-
-    @property
-    def copies(self) -> int:
-        """How many neighbouring output channels read the same input channel."""
-        return self.channels // self.window.channels
-
-
-@dataclass(frozen=True, eq=False)
-class SameChannels(Op):
-    """Has no bias for each channel, and as a rule keeps its window's channels."""
-
-    @property
-    def channels(self) -> int:
-        return self.window.channels
-
-
-@dataclass(frozen=True, eq=False)
-class Pool(SameChannels):
-    """With a 1x1 window this is an activation on its own.
-
-    A mean may take a mask as its second input. It then leaves masked cells out, and is 0 if none is left.
-    """
-
-    average: bool
-
-
-@dataclass(frozen=True, eq=False)
-class Merge(SameChannels):
-    """Its window is over its output."""
-
-    weights: Array  # (inputs,)
-
-
-@dataclass(frozen=True, eq=False)
-class Add(Merge):
-    pass
-
-
-@dataclass(frozen=True, eq=False)
-class Concatenate(Merge):
-    widths: tuple[int, ...]  # How many of each position's channels each input gives.
-
-
-@dataclass(frozen=True, eq=False)
-class Direct(SameChannels):
-    """Makes no use of a bias. Its `finish` only states the bounds of its output."""
-
-
-@dataclass(frozen=True)
-class Function:
-    name: str  # A key of `curves.CURVES`.
-    alpha: float = 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class Curve(Direct):
-    """A function of each value. An integer graph reads it from `table`."""
-
-    function: Function
-    table: Array | None = None  # (256,)
-
-
-@dataclass(frozen=True, eq=False)
-class Softmax(Direct):
-    """Over each position's channels.
-
-    In an integer graph each value has the share `table[largest - value]` of `finish.high`, rounded to nearest.
-    """
-
-    table: Array | None = None  # (256,)
-
-
-@dataclass(frozen=True, eq=False)
-class Mask(Direct):
-    """Masks each position whose channels all equal `padding`."""
-
-    padding: float
+    def final_scale(self, source: Tensor) -> float:
+        """The step of its int32 output, if it ends the model."""
+        return source.scale / 256
 
     @property
-    def channels(self) -> int:
-        return 1
+    def clamp(self) -> Activation:
+        """The finish of an op that is still in float32."""
+        assert isinstance(self.finish, Activation)
+        return self.finish
+
+    def rounding_offset(self, target: Tensor) -> float:
+        """Adds the zero point, and turns the shift's rounding down into rounding to nearest unless the op floors."""
+        return target.zero_point + 0.5 - (0.5 / target.scale if self.clamp.floor else 0)
+
+    def rescale_for(self, target: Tensor, ratio: Array, largest_multiplier: Array | int = 1) -> Rescale:
+        """The integer finish that multiplies by `ratio`, or the closest above it, and clamps as this op does."""
+        shift = np.floor(np.log2(largest_multiplier / ratio)).clip(0, 31).astype(np.int64)
+        multiplier = np.ceil(ratio * 2.0**shift).clip(1, INT32_MAX + 1).astype(np.int64)
+        bounds = np.rint(np.array([self.finish.low, self.finish.high]) / target.scale) + target.zero_point
+        low, high = bounds.clip(*((-INT32_MAX, INT32_MAX) if target.dtype is DType.INT32 else (0, 255)))
+        return Rescale(multiplier, shift, int(low), int(high))
 
 
 @dataclass(frozen=True, eq=False)
-class Embed(Direct):
-    """The row of `table` that each value numbers, or the nearest that exists."""
-
-    table: Array
-
-    @property
-    def channels(self) -> int:
-        return int(self.table.shape[1])
-
-
-class Cell(enum.Enum):
-    SIMPLE = "simple"
-    LSTM = "lstm"
-    GRU = "gru"
-    GRU_RESET_BEFORE = "gru_reset_before"
-
-
-@dataclass(frozen=True, eq=False)
-class Recurrent(Direct):
-    """Runs a cell from a zero state. Its input holds each step's share of the gates' sums, in Keras's order.
-
-    A mask may be its second input. A masked step keeps the state, and gives the last output again or else zeros.
-    """
-
-    cell: Cell
-    products: tuple[Conv, ...]  # The state's share of the sums. Resetting before takes a second, for the candidate.
-    activation: Function
-    gate: Function
-    backwards: bool  # Reads the last step first.
-    sequences: bool  # Gives every output, in the order in which they are made, and not only the last.
-    flips: bool  # Reverses that order.
-    zeroes_masked: bool
-
-    @property
-    def channels(self) -> int:
-        return len(self.products[0].weights)
-
-    @property
-    def macs(self) -> int:
-        return self.window.positions * sum(product.macs for product in self.products)
-
-
-@dataclass(frozen=True, eq=False)
-class Lookup(Op):
-    """For processors only: the window is over the bytes of a binary input, and sum = bias + each tap's table row."""
-
-    tables: Array  # (taps, 256, output channels)
-    replaces: tuple[Conv, ...]
-
-    @property
-    def macs(self) -> int:
-        return sum(op.macs for op in self.replaces)
+class Direct(Op):
+    """An op that gives its own `run` and makes no use of a bias. Its `finish` only states the bounds of its output."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -345,6 +270,9 @@ class Graph:
         wiring = [[order.index(name) for name in op.inputs] for op in self.ops]
         parts = (wiring, *(self.tensors[name] for name in order), *self.ops)
         return int(digest(text for part in parts for text in _content(part))[:16], 16)
+
+    def sum_range(self, op: Op) -> tuple[Array, Array]:
+        return op.sum_range(self.largest(op.inputs[0]))
 
     def readers(self, tensor: str) -> list[Op]:
         return [op for op in self.ops if tensor in op.inputs]

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..ir import Activation, Axis, Depthwise, Direct, Graph, Op, Pool, Weighted, Window
+from ..ir import Activation, Axis, Direct, Graph, Op, Window
+from ..ir.combining import Pool
+from ..ir.weighted import Depthwise, Weighted
 
 
 def fuse(graph: Graph) -> Graph:
@@ -23,12 +25,9 @@ def fuse(graph: Graph) -> Graph:
 def _activated(maker: Op, op: Op) -> Op | None:
     if isinstance(maker, Direct) or not (isinstance(op, Pool) and op.window.is_pointwise and len(op.inputs) == 1):
         return None
-    first, second = maker.finish, op.finish
-    assert isinstance(first, Activation)
-    assert isinstance(second, Activation)
+    first, second = maker.clamp, op.clamp
     # Flooring and clamping never reorder values, so `second` need only be applied to the bounds of `first`.
-    bounds = np.array([first.low, first.high])
-    low, high = (np.floor(bounds) if second.floor else bounds).clip(second.low, second.high)
+    low, high = second.apply(np.array([first.low, first.high]))
     return replace(maker, finish=Activation(first.floor or second.floor, float(low), float(high)))
 
 

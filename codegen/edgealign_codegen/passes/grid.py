@@ -8,7 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..ir import INT32_MAX, POOL_UNIT, Activation, Array, DType, Graph, Op, Pool, Rescale, Tensor, Weighted
+from ..ir import INT32_MAX, Array, DType, Graph, Op, Rescale, Tensor
+from ..ir.combining import POOL_UNIT, Pool
+from ..ir.weighted import Weighted
 
 _EXACT_BELOW = 2**24
 _EXPONENTS = np.arange(-31, 8)
@@ -34,8 +36,7 @@ def to_grid(graph: Graph) -> Graph:
 
 
 def _lower(op: Op, largest: int, last: bool) -> tuple[Op, float]:
-    activation = op.finish
-    assert isinstance(activation, Activation)
+    activation = op.clamp
     if isinstance(op, Pool) and not op.average:
         low, high = np.clip([0, largest], activation.low, activation.high)
         finish = _rescale(op, np.array([-POOL_UNIT.bit_length() + 1]), low, high, last)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..ir import Array, Axis, Conv, Graph, Lookup, Window
-from ..ir.interpreter import run_op
+from ..ir import Array, Axis, Graph, Window
+from ..ir.weighted import Conv, Lookup
 
 # Larger tables would miss the cache, or crowd a microcontroller's flash, for little gain.
 TABLE_BYTES = 64 * 1024
@@ -54,7 +54,7 @@ def _two_layers(graph: Graph, first: Conv, window: Window) -> Lookup | None:
     else:
         return None
     depth = len(first.weights)
-    features = run_op(replace(first, window=Window.pointwise((depth,))), _BITS[:, :depth])
+    features = replace(first, window=Window.pointwise((depth,))).run(_BITS[:, :depth])
     return _lookup(graph, (first, second), window, features)
 
 

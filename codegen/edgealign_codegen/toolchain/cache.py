@@ -11,7 +11,7 @@ import platformdirs
 
 from ..errors import EdgeAlignError, naming_a_full_disk
 
-_SEAL = "contents.sha256"
+SEAL = "contents.sha256"
 
 
 def digest(parts: Iterable[str | bytes]) -> str:
@@ -21,10 +21,12 @@ def digest(parts: Iterable[str | bytes]) -> str:
     return whole.hexdigest()
 
 
-def folder_digest(folder: Path, leaving_out: str = _SEAL) -> str:
-    """Covers the name and bytes of every file under `folder`, but for one of its entries."""
-    paths = (path for path in folder.rglob("*") if not path.is_relative_to(folder / leaving_out))
-    files = (path for path in paths if path.is_file() and path.suffix != ".pyc")
+def folder_digest(folder: Path, leaving_out: str = SEAL) -> str:
+    """A digest of the name and bytes of every file under `folder`, but for those called `leaving_out`."""
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = set(folders) - {leaving_out, "__pycache__"}
+        files += (Path(parent, name) for name in names if name != leaving_out)
     return digest(part for path in sorted(files) for part in (str(path.relative_to(folder)), path.read_bytes()))
 
 
@@ -51,7 +53,7 @@ def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], 
                 draft = Path(scratch, "draft")
                 draft.mkdir()
                 fill(draft)
-                (draft / _SEAL).write_text(folder_digest(draft))
+                (draft / SEAL).write_text(folder_digest(draft))
                 shutil.rmtree(folder, ignore_errors=True)
                 draft.rename(folder)
     return folder
@@ -59,6 +61,6 @@ def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], 
 
 def _is_whole(folder: Path) -> bool:
     try:
-        return (folder / _SEAL).read_bytes() == folder_digest(folder).encode()
+        return (folder / SEAL).read_bytes() == folder_digest(folder).encode()
     except OSError:
         return False

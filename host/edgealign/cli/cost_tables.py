@@ -1,17 +1,13 @@
 """The tables in which `generate` shows what a model costs."""
 
-from typing import TYPE_CHECKING
+from edgealign_codegen.c.footprint import Footprint
 
+from ..boards.accelerator import Accelerator
 from ..boards.description import Description
 from ..verify.tables import table
 
-if TYPE_CHECKING:
-    from edgealign_codegen.c.footprint import Footprint
 
-    from ..boards.accelerator import Accelerator
-
-
-def on_a_processor(costs: "Footprint") -> str:
+def on_a_processor(costs: Footprint) -> str:
     def row(name: str, shape: tuple[int, ...], *counts: int | None) -> list[str]:
         return [name, "x".join(map(str, shape)), *("" if n is None else f"{n:,}" for n in counts)]
 
@@ -24,7 +20,7 @@ def on_a_processor(costs: "Footprint") -> str:
     )
 
 
-def on_an_accelerator(network: "Accelerator", board: Description) -> str:
+def on_an_accelerator(network: Accelerator, board: Description) -> str:
     schedule, needs, chip = network.schedule, network.resources, board.fabric
     assert chip
     cycles = table(

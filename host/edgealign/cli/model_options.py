@@ -12,6 +12,12 @@ from . import options
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 array_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+calibration_option = click.option(
+    "--calibration", type=array_file, metavar="X.npy", help="Typical inputs, from numpy.save, for int8's ranges."
+)
+steps_option = click.option(
+    "--steps", type=click.IntRange(min=1), help="The longest sequence, if the model leaves its length open."
+)
 reference_option = click.option(
     "--reference", metavar="FASTA", help="Put this reference and its index in the image, for the board to map reads to."
 )
@@ -25,13 +31,7 @@ def model_options(command: _Command) -> _Command:
         show_default="int8 for an aligner or with --calibration, else float32",
         help="The arithmetic of the generated C.",
     )
-    calibration = click.option(
-        "--calibration", type=array_file, metavar="X.npy", help="Typical inputs, from numpy.save, for int8's ranges."
-    )
-    steps = click.option(
-        "--steps", type=click.IntRange(min=1), help="The longest sequence, if the model leaves its length open."
-    )
-    return options.model(precision(calibration(steps(command))))
+    return options.model(precision(calibration_option(steps_option(command))))
 
 
 class ModelChoice(NamedTuple):

@@ -176,7 +176,7 @@ def _on_reads(
 
 
 def _on_inputs(setup: _Setup, path: Path, max_error: float, min_agreement: float) -> "LayerReport":
-    from edgealign_codegen.readers.keras.loading import load_array
+    from edgealign_codegen.readers.arrays import load_array
 
     from ..verify import layers
 

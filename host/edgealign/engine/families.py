@@ -1,8 +1,9 @@
 """What an aligner's model sees, and the moves that it chooses from. Its input's name and shape say which."""
 
+import itertools
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ..errors import InputError
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 DOTPLOT_WIDTH = 32
 DIAGONALS, WINDOWS, PIXELS = range(3, 64, 2), range(10, 101), range(1, 7)
-INPUT_NAMES = ("dotplot", "image", "bordered_image")
+LABELLER_INPUT = "residues"
 
 
 class _Family:
@@ -47,7 +48,7 @@ class _Family:
 
 @dataclass(frozen=True)
 class Dotplot(_Family):
-    """See core/align/walk/ea_dotplot.h."""
+    """The family of models that see where bases match on the near diagonals; see core/align/walk/ea_dotplot.h."""
 
     diagonals: int = 25
 
@@ -72,7 +73,7 @@ class Dotplot(_Family):
 
 @dataclass(frozen=True)
 class Image(_Family):
-    """The papers' picture; see core/align/walk/ea_image.h."""
+    """The family of models that see the papers' picture of both sequences; see core/align/walk/ea_image.h."""
 
     window: int = 50
     pixels: int = 2
@@ -112,27 +113,39 @@ Family: TypeAlias = Dotplot | Image
 DEFAULT_FAMILY = Dotplot()
 
 
-def is_aligner(keras_model: Any) -> bool:
-    names = [tensor.name for tensor in getattr(keras_model, "inputs", None) or ()]
-    return len(names) == 1 and names[0] in INPUT_NAMES
+class Signature(NamedTuple):
+    """The names of a model's inputs, and the shapes of its inputs and outputs without the batch."""
+
+    names: list[str]
+    inputs: list[list[int | None]]
+    outputs: list[list[int | None]]
+
+    @classmethod
+    def of(cls, keras_model: Any) -> "Signature":
+        sides = [getattr(keras_model, side, None) or () for side in ("inputs", "outputs")]
+        return cls([tensor.name for tensor in sides[0]], *([list(each.shape[1:]) for each in side] for side in sides))
+
+    def find_family(self) -> Family | None:
+        """The family whose names and shapes these are, or None if the model is not an aligner's."""
+        images = (Image(window, size, border) for window in WINDOWS for size in PIXELS for border in (False, True))
+        for family in itertools.chain[Family](map(Dotplot, DIAGONALS), images):
+            if self == ([family.input_name], [list(family.input_shape)], [[family.moves]]):
+                return family
+        return None
+
+    def family(self) -> Family:
+        """As `find_family`, but refuses a model that is not an aligner's."""
+        if family := self.find_family():
+            return family
+        if self.names == [LABELLER_INPUT]:
+            raise InputError("this model labels protein loops and cannot align. Run it with `edgealign label`.")
+        raise InputError(
+            f'an aligner\'s model has one input named "dotplot" of shape (D, {DOTPLOT_WIDTH}, 1) and D outputs, for an '
+            'odd D from 3 to 63. Or it has 3 outputs and an input "image" of (W*p, 2*p, 3) or "bordered_image" of '
+            f"((W+2)*p, 4*p, 3), for W from 10 to 100. This one takes {self.names} of shape {self.inputs} and gives "
+            f'{self.outputs}. To name an input, build with keras.Input(shape, name="dotplot").'
+        )
 
 
 def family_of(keras_model: Any) -> Family:
-    tensors = [getattr(keras_model, side, None) or () for side in ("inputs", "outputs")]
-    names = [tensor.name for tensor in tensors[0]]
-    inputs, outputs = ([tuple(tensor.shape[1:]) for tensor in side] for side in tensors)
-    images = (Image(window, pixels, bordered) for window in WINDOWS for pixels in PIXELS for bordered in (False, True))
-    families: list[Family] = [*map(Dotplot, DIAGONALS), *images]
-    for family in families:
-        if (names, inputs, outputs) == ([family.input_name], [family.input_shape], [(family.moves,)]):
-            return family
-    from ..labeller import torsions  # It needs NumPy.
-
-    if names == [torsions.INPUT_NAME]:
-        raise InputError("this model labels protein loops and cannot align. Run it with `edgealign label`.")
-    hint = "" if is_aligner(keras_model) else ' To name an input, build with keras.Input(shape, name="dotplot").'
-    raise InputError(
-        f'an aligner\'s model has one input named "dotplot" of shape (D, {DOTPLOT_WIDTH}, 1) and D outputs, for an odd '
-        'D from 3 to 63. Or it has 3 outputs and an input "image" of (W*p, 2*p, 3) or "bordered_image" of '
-        f"((W+2)*p, 4*p, 3), for W from 10 to 100. This one takes {names} of shape {inputs} and gives {outputs}.{hint}"
-    )
+    return Signature.of(keras_model).family()

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from .loops import AMINO_ACIDS, MAX_RESIDUES
 
-INPUT_NAME = "residues"
 CLASSES_FILE = "classes.json"
 """The names of a per-loop model's outputs. It lies inside the .keras archive, where Keras ignores it."""
 

@@ -13,7 +13,7 @@ from edgealign.alignment import Alignment
 from edgealign.engine.method import DEFAULT_METHOD, Method
 from edgealign.link.client import Walk
 from edgealign.link.messages import DIGEST_FACTOR
-from edgealign.models import AnyModel, Model, convert
+from edgealign.models import AnyModel, Model
 from edgealign.scoring import Scoring
 from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_codegen.runtime import CompiledModel
@@ -84,7 +84,7 @@ class Expectation:
         """Over every pair or read so far."""
         network = load_keras(model.path)
         self._keras = _traced(network, model.family.input_shape)
-        self._integer_build = CompiledModel(convert(network, model.precision)) if self.rule is Rule.QUANTISED else None
+        self._integer_build = CompiledModel(model.graph) if self.rule is Rule.QUANTISED else None
 
     def outputs(self, packed: NDArray[np.uint8]) -> Outputs:
         inputs = self.family.unpack(packed)

@@ -17,7 +17,7 @@ from edgealign.verify.layer_report import Fault, LayerReport, LayerResult
 from edgealign.verify.subject import subject_of
 from edgealign_codegen.convert import convert
 from edgealign_codegen.ir import Array, Graph
-from edgealign_codegen.ir.interpreter import as_float32, encode, run_op, trace
+from edgealign_codegen.ir.interpreter import as_float32, encode, trace
 from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_codegen.runtime import encode_for_c
 
@@ -86,7 +86,7 @@ def _compare_layers(report: LayerReport, graph: Graph, floats: Graph, batch: Arr
     hidden = len(graph.ops) - min(map(len, calls))
     for number, (op, layer) in enumerate(zip(graph.ops, report.layers, strict=True)):
         tensor, zero_point = graph.tensors[op.output], graph.tensors[op.inputs[0]].zero_point
-        given = expected = run_op(op, *(values[name] for name in op.inputs), zero_point=zero_point)
+        given = expected = op.run(*(values[name] for name in op.inputs), zero_point=zero_point)
         if number >= hidden:
             stops = [call[number - len(graph.ops)] for call in calls]
             given = np.stack([stored(tensor, stop.tensor) for stop in stops])

@@ -1,15 +1,15 @@
 """The students that a search may try, and what each costs and achieves."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
 
 from edgealign import Scoring
 from edgealign.engine.families import Dotplot, Family, Image, family_of
+from edgealign.models.aligners import aligner_graph
 from edgealign.stepping import walk
 from edgealign_codegen.c.footprint import footprint
-from edgealign_codegen.convert import convert
 
 from ..networks import paper
 from ..networks.dotplot import Shape, Student
@@ -66,8 +66,7 @@ def untrained(shape: Shape | ImageShape) -> Any:
 
 def cost_of(model: Any) -> Cost:
     # Calibration sets scales, which take the same room whatever they are.
-    graph = convert(model, "int8", binary_input=True, calibration=np.ones((1, *model.input_shape[1:])))
-    costs = footprint(replace(graph, sliding=isinstance(family_of(model), Image)))
+    costs = footprint(aligner_graph(model, "int8", np.ones((1, *model.input_shape[1:]))))
     return Cost(costs.flash_bytes, costs.ram_bytes, sum(layer.macs for layer in costs.layers))
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
+from edgealign.engine.families import LABELLER_INPUT
 from edgealign.labeller.loops import MAX_RESIDUES
-from edgealign.labeller.torsions import BIN_CENTRES, BINS, INPUT_NAME, PADDING, UNKNOWN
+from edgealign.labeller.torsions import BIN_CENTRES, BINS, PADDING, UNKNOWN
 from edgealign_codegen.readers.keras.loading import import_keras
 
 from .loop_table import ANGLES
@@ -25,7 +26,7 @@ _HARMONICS = np.array([1, 3])
 def network(units: int, dropout: float, classes: int = 0) -> Any:
     """Gives the chance of each class, or with no classes, minus the expected error of each bin for each residue."""
     layers = keras.layers
-    residues = keras.Input((MAX_RESIDUES,), dtype="int32", name=INPUT_NAME)
+    residues = keras.Input((MAX_RESIDUES,), dtype="int32", name=LABELLER_INPUT)
     # Keras's recurrent layers drop a mask after use, and warn of it. Each is handed its own, so nothing is lost.
     warnings.filterwarnings("ignore", "Layer .*lstm.* will therefore destroy the mask")
     real = keras.ops.not_equal(residues, PADDING)

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from edgealign_codegen.ir import Activation, Curve, Function, Pool, Softmax
-from edgealign_codegen.ir.curves import CURVES
+from edgealign_codegen.ir import Activation
+from edgealign_codegen.ir.combining import Pool
+from edgealign_codegen.ir.curves import CURVES, Curve, Function, Softmax
 
 from .loading import import_keras
-from .site import Site, Value
+from .site import Site, Value, lowers
 
 _CLAMPS = {"linear": Activation(), "relu": Activation(low=0.0), "relu6": Activation(low=0.0, high=6.0)}
 _DEFAULT_ALPHAS = {"leaky_relu": 0.2, "elu": 1.0}
@@ -34,11 +35,17 @@ def function_of(site: Site, option: str) -> Function:
     return Function("leaky_relu", 0.0 if meaning.low == 0 else 1.0)
 
 
+@lowers("Activation", "ReLU", "LeakyReLU", "ELU")
 def lower_layer(site: Site) -> Value:
-    """ReLU, LeakyReLU or ELU."""
-    return _apply(site, site.source, _meaning(site, site.layer))
+    return activate(site, site.source, getattr(site.layer, "activation", site.layer))
 
 
+@lowers("ops.Relu", "ops.Relu6", "ops.Sigmoid", "ops.Tanh", "ops.Silu")
+def lower_operation(site: Site) -> Value:
+    return activate(site, site.source, type(site.layer).__name__.lower())
+
+
+@lowers("Softmax", "ops.Softmax")
 def lower_softmax(site: Site) -> Value:
     site.require_last_axis(-1 if site.layer.axis is None and len(site.source.shape) == 1 else site.layer.axis or 0)
     if site.source.mask and isinstance(site.layer, import_keras().Layer):
@@ -46,6 +53,7 @@ def lower_softmax(site: Site) -> Value:
     return site.pointwise(Softmax, site.source)
 
 
+@lowers("ops.Floor")
 def lower_floor(site: Site) -> Value:
     return _apply(site, site.source, Activation(floor=True))
 

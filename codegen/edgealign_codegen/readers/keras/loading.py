@@ -5,7 +5,6 @@ import json
 import os
 import sys
 import tempfile
-import tokenize
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -49,17 +48,6 @@ def load_keras(path: str | Path) -> Any:
             f"{path}: Keras cannot load it: {reason}. The file must be undamaged and hold only stock Keras layers."
         ) from None
     raise InputError(f"{path}: {objection} is not supported: loading it could run code. Use only stock Keras layers.")
-
-
-def load_array(path: Path) -> Any:
-    """The array in a .npy file, loaded without running any code from it."""
-    from numpy.lib.format import open_memmap
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return open_memmap(path, mode="r")
-    except (ValueError, SyntaxError, tokenize.TokenError):
-        raise InputError(f"{path}: not a whole .npy file of numbers. Save one array with numpy.save.") from None
 
 
 @contextlib.contextmanager

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgealign_codegen.ir import Add, Concatenate, Window
+from edgealign_codegen.ir import Window
+from edgealign_codegen.ir.combining import Add, Concatenate
 
-from .site import Site, Value
+from .site import Site, Value, lowers
 
 
 def add(site: Site, parts: Sequence[Value], weights: Sequence[float]) -> Value:
@@ -29,10 +30,19 @@ def concatenate(site: Site, parts: Sequence[Value], axis: int) -> Value:
     return site.add(Concatenate, inputs, shape, window, bias=0 * ones, weights=ones, widths=widths)
 
 
-def lower_sum(site: Site, weights: Sequence[float]) -> Value:
-    return replace(add(site, site.inputs, weights), mask=_shared_mask(site))
+@lowers("Add", "Subtract", "Average", sets_mask=True)
+def lower_sum(site: Site) -> Value:
+    count = len(site.inputs)
+    weights: dict[str, list[float]] = {"Add": [1] * count, "Subtract": [1, -1], "Average": [1 / count] * count}
+    return replace(add(site, site.inputs, weights[type(site.layer).__name__]), mask=_shared_mask(site))
 
 
+@lowers("ops.Add", "ops.Subtract")
+def lower_operator(site: Site) -> Value:
+    return add(site, site.inputs, [1, 1 if type(site.layer).__name__ == "Add" else -1])
+
+
+@lowers("Concatenate", "ops.Concatenate", sets_mask=True)
 def lower_concatenate(site: Site) -> Value:
     axis = site.axis(site.layer.axis or 0)
     if axis < 0:

@@ -4,16 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgealign_codegen.ir import Activation, Cell, Conv, Embed, Mask, Pool, Recurrent, Window
+from edgealign_codegen.ir import Activation, Window
+from edgealign_codegen.ir.combining import Pool
+from edgealign_codegen.ir.sequences import Cell, Embed, Mask, Recurrent
+from edgealign_codegen.ir.weighted import Conv
 
 from .activations import function_of
 from .merging import add, concatenate
-from .site import Site, Value
+from .site import Site, Value, lowers
 from .windows import dense
 
 _CELLS = {"SimpleRNN": Cell.SIMPLE, "LSTM": Cell.LSTM, "GRU": Cell.GRU}
 
 
+@lowers("Embedding", sets_mask=True)
 def lower_embedding(site: Site) -> Value:
     source, table = site.source, site.array(site.layer.embeddings)
     window = Window.pointwise((*source.shape, 1))
@@ -21,6 +25,7 @@ def lower_embedding(site: Site) -> Value:
     return replace(rows, mask=_mask(site, source, window, 0.0) if site.layer.mask_zero else None)
 
 
+@lowers("Masking", sets_mask=True)
 def lower_masking(site: Site) -> Value:
     source, window = site.source, Window.pointwise(site.source.shape)
     padding = np.asarray(site.layer.mask_value, np.float32)
@@ -32,10 +37,12 @@ def lower_masking(site: Site) -> Value:
     return replace(source, mask=mask)
 
 
+@lowers(*_CELLS, sets_mask=True)
 def lower_recurrent(site: Site) -> Value:
     return _with_mask(site, _recurrent(site))
 
 
+@lowers("Bidirectional", sets_mask=True)
 def lower_bidirectional(site: Site) -> Value:
     layer = site.layer
     if layer.merge_mode not in ("concat", "sum", "ave"):

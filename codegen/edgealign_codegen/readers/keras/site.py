@@ -1,6 +1,7 @@
 """One call of a Keras layer, and the means to turn it into ops."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -96,3 +97,20 @@ class Site:
         self.require("compute_dtype", "float32")
         self.require("data_format", "channels_last")
         self.require("quantization_mode", None)
+
+
+Lowering = Callable[[Site], Value]
+LOWERINGS: dict[str, tuple[Lowering, bool]] = {}
+
+
+def lowers(*kinds: str, sets_mask: bool = False) -> Callable[[Lowering], Lowering]:
+    """Registers a function for these classes of layer. "ops.Add" is one of keras.ops, and "Conv?D" is 1D and 2D.
+
+    With `sets_mask` it works out its output's mask. Otherwise its input's is passed on or dropped, as in Keras.
+    """
+
+    def register(lowering: Lowering) -> Lowering:
+        LOWERINGS.update({kind.replace("?", rank): (lowering, sets_mask) for kind in kinds for rank in "12"})
+        return lowering
+
+    return register

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from edgealign_codegen.ir import Array, Axis, Conv, Depthwise, Pool, Window
+from edgealign_codegen.ir import Array, Axis, Window
+from edgealign_codegen.ir.combining import Pool
+from edgealign_codegen.ir.weighted import Conv, Depthwise
 
 from .activations import activate
-from .site import Site, Value
+from .site import Site, Value, lowers
 
 
+@lowers("Dense")
 def lower_dense(site: Site) -> Value:
     kernel = site.array(site.layer.kernel)
     return activate(site, dense(site, site.source, kernel, _bias(site, kernel.shape[-1])), site.layer.activation)
@@ -21,6 +24,7 @@ def dense(site: Site, source: Value, kernel: Array, bias: Array, part: str = "")
     return site.add(Conv, [source.tensor], shape, window, part, bias=bias, weights=kernel.reshape(-1, len(bias)))
 
 
+@lowers("Conv?D")
 def lower_conv(site: Site) -> Value:
     site.require("groups", 1)
     layer = site.layer
@@ -31,11 +35,13 @@ def lower_conv(site: Site) -> Value:
     return activate(site, sums, layer.activation)
 
 
+@lowers("DepthwiseConv?D")
 def lower_depthwise(site: Site) -> Value:
     kernel = site.array(site.layer.kernel)
     return activate(site, _depthwise(site, kernel, _bias(site, math.prod(kernel.shape[-2:]))), site.layer.activation)
 
 
+@lowers("SeparableConv?D")
 def lower_separable(site: Site) -> Value:
     layer = site.layer
     pointwise = site.array(layer.pointwise_kernel)
@@ -43,12 +49,14 @@ def lower_separable(site: Site) -> Value:
     return activate(site, dense(site, spread, pointwise, _bias(site, layer.filters)), layer.activation)
 
 
+@lowers("MaxPooling?D", "AveragePooling?D")
 def lower_pool(site: Site) -> Value:
     window = _sliding(site, site.layer.pool_size, (1,) * len(site.layer.pool_size))
     shape = _output_shape(site, window, window.channels)
     return site.add(Pool, [site.source.tensor], shape, window, average=_averages(site))
 
 
+@lowers("GlobalMaxPooling?D", "GlobalAveragePooling?D")
 def lower_global_pool(site: Site) -> Value:
     source = site.source
     window = _window(site, [Axis(size, 1, size) for size in _spatial_sizes(site)])
@@ -62,6 +70,7 @@ def lower_global_pool(site: Site) -> Value:
     return site.add(Pool, inputs, shape, window, average=_averages(site))
 
 
+@lowers("ZeroPadding?D")
 def lower_padding(site: Site) -> Value:
     margins = np.reshape(site.layer.padding, (-1, 2)).tolist()
     if np.min(margins) < 0:
@@ -72,6 +81,7 @@ def lower_padding(site: Site) -> Value:
     return site.add(Depthwise, [site.source.tensor], shape, window, bias=0 * ones[0], weights=ones)
 
 
+@lowers("BatchNormalization")
 def lower_batch_normalisation(site: Site) -> Value:
     layer = site.layer
     site.require_last_axis(layer.axis)
@@ -83,6 +93,7 @@ def lower_batch_normalisation(site: Site) -> Value:
     return _affine(site, scale, offset)
 
 
+@lowers("Rescaling")
 def lower_rescaling(site: Site) -> Value:
     return _affine(site, site.layer.scale, site.layer.offset)
 

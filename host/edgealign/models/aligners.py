@@ -1,13 +1,26 @@
-"""Inputs that set the int8 ranges of an aligner's model when it was not trained onto the grid."""
+"""Converts an aligner's model. Simulated inputs set its int8 ranges, unless it was trained onto the grid."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.families import DOTPLOT_WIDTH, Family, Image
+from edgealign_codegen.convert import convert
+from edgealign_codegen.ir import Graph
+
+from ..engine.families import DOTPLOT_WIDTH, Family, Image, family_of
 from ..stepping import Walks
 
 _COUNT = 2048
 _IMAGES = 512
+
+
+def aligner_graph(keras_model: Any, precision: str, calibration: object = None) -> Graph:
+    family = family_of(keras_model)
+    inputs = typical_inputs(family) if calibration is None else calibration
+    graph = convert(keras_model, precision, binary_input=True, calibration=inputs)
+    return replace(graph, sliding=isinstance(family, Image))
 
 
 def typical_inputs(family: Family) -> NDArray[np.float32]:

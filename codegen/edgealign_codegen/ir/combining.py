@@ -1,0 +1,94 @@
+"""Ops that combine values with no weight for each channel: pools, and the merging of branches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from . import INT32_MAX, Array, DType, Op, Rescale, Tensor
+
+POOL_UNIT = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Pool(Op):
+    """sum = the largest or the mean of the window, padding left out. At 1x1 this is an activation on its own.
+
+    In an integer graph the values are multiplied by POOL_UNIT first, and the mean rounds down.
+    A mean may take a mask as its second input. It then leaves masked cells out, and is 0 if none is left.
+    """
+
+    average: bool
+
+    def sums(self, inputs: list[Array], zero_point: int) -> Array:
+        if len(inputs) > 1:
+            real = self.window.patches(inputs[1].repeat(self.channels, axis=1), 0)
+            totals: Array = np.where(real, self.window.patches(inputs[0], 0), 0).sum(axis=1)
+            return np.asarray(totals / np.maximum(real.sum(axis=1), 1))
+        unit = POOL_UNIT if isinstance(self.finish, Rescale) else 1
+        sums = (np.nanmean if self.average else np.nanmax)(self.window.patches(inputs[0] * unit, np.nan), axis=1)
+        return np.asarray(sums if unit == 1 else np.floor(sums))
+
+    def sum_range(self, largest: int) -> tuple[Array, Array]:
+        return np.array([0]), np.array([largest * POOL_UNIT])
+
+    def hidden_tensor(self, source: Tensor, calibrated: Tensor) -> Tensor:
+        keeps_values = not self.average and not self.clamp.floor
+        return replace(source, shape=calibrated.shape, dtype=DType.UINT8) if keeps_values else calibrated
+
+    def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
+        step = np.array([sources[0].scale / POOL_UNIT / target.scale])
+        bias = np.rint(self.rounding_offset(target) / step)
+        finish = self.rescale_for(target, step, np.maximum(INT32_MAX // (255 * POOL_UNIT + np.abs(bias)), 1))
+        return replace(self, bias=bias.astype(np.int64) - sources[0].zero_point * POOL_UNIT, finish=finish)
+
+
+@dataclass(frozen=True, eq=False)
+class Merge(Op):
+    """An op that joins several inputs, each times a weight. Its window is over its output."""
+
+    weights: Array  # (inputs,)
+
+    def sum_range(self, largest: int) -> tuple[Array, Array]:
+        weights = 255 * self.weights.astype(np.int64).reshape(-1, len(self.bias))
+        return np.minimum(weights, 0).sum(axis=0), np.maximum(weights, 0).sum(axis=0)
+
+    def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
+        """The weights bring every input to the output's scale, with as many fractional bits as 32 leave room for."""
+        ratios = self.weights.astype(float) * [source.scale for source in sources] / target.scale
+        offset = self.rounding_offset(target)
+        shift = int(np.clip(np.log2(INT32_MAX / 2 / (512 * np.abs(ratios).sum() + abs(offset))), 0, 30))
+        weights = np.rint(ratios * 2**shift).astype(np.int64)
+        zeros = (weights * [source.zero_point for source in sources]).reshape(-1, len(self.bias)).sum(axis=0)
+        finish = self.rescale_for(target, np.full(len(self.bias), 2.0**-shift))
+        return replace(self, weights=weights, bias=round(offset * 2**shift) - zeros, finish=finish)
+
+
+@dataclass(frozen=True, eq=False)
+class Add(Merge):
+    """sum = weights . inputs"""
+
+    def fits(self, sources: Sequence[Tensor]) -> bool:
+        return [source.size for source in sources] == [self.output_size] * len(self.weights)
+
+    def sums(self, inputs: list[Array], zero_point: int) -> Array:
+        return np.asarray(np.sum([x * weight for x, weight in zip(inputs, self.weights, strict=True)], axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Concatenate(Merge):
+    """sum = weight * value, with the weight, bias and finish of the input that the value comes from."""
+
+    widths: tuple[int, ...]  # How many of each position's channels each input gives.
+
+    def fits(self, sources: Sequence[Tensor]) -> bool:
+        return [source.size for source in sources] == [self.window.positions * width for width in self.widths]
+
+    def run(self, *inputs: Array, zero_point: int = 0) -> Array:
+        finish = self.finish
+        if isinstance(finish, Rescale):
+            multiplier, shift = finish.multiplier.repeat(self.widths), finish.shift.repeat(self.widths)
+            finish = replace(finish, multiplier=multiplier, shift=shift)
+        values = np.hstack([x.reshape(-1, width) for x, width in zip(inputs, self.widths, strict=True)])
+        sums = values * self.weights.repeat(self.widths) + self.bias.repeat(self.widths)
+        return finish.apply(sums).reshape(len(inputs[0]), -1)

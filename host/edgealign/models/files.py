@@ -1,0 +1,70 @@
+"""Finds a model's file, and caches what is made from it."""
+
+import functools
+import importlib.util
+import os
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import edgealign_codegen
+from edgealign_codegen.errors import InputError, naming
+from edgealign_codegen.toolchain.cache import cached_folder, folder_digest
+
+from ..engine.families import Signature
+from ..resources import ASSETS
+
+ModelName = str | os.PathLike[str]
+
+
+def shipped() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((ASSETS / "models").glob("*.keras"))}
+
+
+def resolve(name: ModelName) -> Path:
+    path = shipped().get(name, Path(name)) if isinstance(name, str) else Path(name)
+    if not path.is_file():
+        raise InputError(f"{name}: no such model. Give a .keras file, or one of: {', '.join(shipped())}.")
+    return path
+
+
+class ModelFile:
+    """A model's file. Keras is imported only when something that is asked of it is not yet in the cache."""
+
+    def __init__(self, name: ModelName) -> None:
+        self.name, self.path = os.fspath(name), resolve(name)
+        self.signature = Signature(*self.cached(["signature"], lambda keras_model: list(Signature.of(keras_model))))
+
+    @functools.cached_property
+    def keras_model(self) -> Any:
+        from edgealign_codegen.readers.keras.loading import load_keras
+
+        return load_keras(self.path)
+
+    def cached(self, key: list[str], make: Callable[[Any], object]) -> Any:
+        """What `make` gives for the Keras model. `key` is whatever else that depends on."""
+
+        def fill(folder: Path) -> None:
+            keras_model = self.keras_model
+            with naming(self.path):
+                (folder / "result.pickle").write_bytes(pickle.dumps(make(keras_model)))
+
+        folder = cached_folder("models", [self.path.read_bytes(), *key, *generator_key()], fill)
+        return pickle.loads((folder / "result.pickle").read_bytes())
+
+
+@functools.cache
+def generator_key() -> tuple[str | bytes, ...]:
+    """Identifies the code that turns a file into C, which includes the walker that draws an aligner's calibration."""
+    host = Path(__file__).parents[1]
+    # The accelerator plays no part, and is laid out differently once installed.
+    key: list[str | bytes] = [folder_digest(Path(edgealign_codegen.__file__).parent, "accelerator")]
+    key += map(folder_digest, [host / "models", host / "engine", ASSETS / "core" / "align"])
+    key += [(host / module).read_bytes() for module in ("scoring.py", "stepping.py")]
+    # The folder of a package's metadata bears its version. Importing importlib.metadata would slow every start.
+    for name in ("keras", "numpy", "jinja2"):
+        if (spec := importlib.util.find_spec(name)) and spec.origin:
+            beside = os.listdir(Path(spec.origin).parents[1])  # noqa: PTH208 (Paths take several times as long.)
+            key += sorted(entry for entry in beside if entry.lower().startswith(f"{name}-"))
+    return tuple(key)
