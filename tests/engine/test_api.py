@@ -6,13 +6,14 @@ from collections import OrderedDict
 import numpy as np
 import pytest
 from pairs import KNOWN_ALIGNMENTS, mutate, random_bases
+from untrained import random_model
 
 import edgealign
 from edgealign import Aligner, InputError, models
 from edgealign.engine.families import Dotplot
 from edgealign.stepping import walk
 from edgealign_codegen.readers.keras.loading import import_keras, load_keras
-from edgealign_training.networks.dotplot import Shape, random_model
+from edgealign_training.networks.dotplot import Shape
 
 
 @pytest.fixture(scope="module")

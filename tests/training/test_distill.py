@@ -87,7 +87,7 @@ def test_hints_show_the_diagonal_that_matches():
 def test_a_teacher_labels_its_own_images_of_the_students_states(teacher_file):
     teacher = NetworkTeacher(load_keras(teacher_file))
     own, other = (
-        image_lessons.collect(np.random.default_rng(0), 500, Scoring(), family, None, teacher)
+        image_lessons.ImageTutor(family, Scoring(), teacher).collect(np.random.default_rng(0), 500, None)
         for family in (teacher.family, Image(16, 2))
     )
     assert np.array_equal(Image(16, 2).unpack(other.packed)[:, :20:2, ::2], teacher.family.unpack(own.packed))
@@ -96,10 +96,15 @@ def test_a_teacher_labels_its_own_images_of_the_students_states(teacher_file):
 
 def test_a_dot_plot_network_labels_much_as_the_exact_programme_does():
     teacher = NetworkTeacher(load_keras(models.resolve("default")))
-    exact = lessons.collect(np.random.default_rng(0), 1000, Scoring(), 12, None)
+    exact = lessons.Tutor(Dotplot(), Scoring()).collect(np.random.default_rng(0), 1000, None)
     assert (exact.regrets[np.arange(1000), teacher.regrets(exact.packed).argmin(axis=1)] == 0).mean() > 0.85
-    taught = lessons.collect(np.random.default_rng(0), 1000, Scoring(), 12, None, teacher)
+    taught = lessons.Tutor(Dotplot(), Scoring(), teacher).collect(np.random.default_rng(0), 1000, None)
     assert taught.regrets == pytest.approx(teacher.regrets(taught.packed), abs=1e-4)
+
+
+def test_students_are_ranked_by_their_own_moves_and_not_by_the_repairs():
+    default, small = (load_keras(models.resolve(name)) for name in ("default", "small"))
+    assert 0 < excess_cost(default, Scoring()) < excess_cost(small, Scoring())
 
 
 def test_a_teacher_that_knows_nothing_is_refused(always_forward):

@@ -1,6 +1,7 @@
 import csv
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -10,7 +11,7 @@ from edgealign.cli import main
 from edgealign.engine.families import Image, family_of
 from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_training.finetune import costs
-from edgealign_training.networks.banded import banded, keras
+from edgealign_training.networks.banded import banded
 from edgealign_training.networks.dqn import new_network, widen
 from edgealign_training.pairs.episodes import Simulator
 from edgealign_training.pairs.simulator import Profile, simulate_pair

@@ -7,8 +7,8 @@ from gymnasium.utils.env_checker import check_env
 
 from edgealign.engine.families import Dotplot, Image
 from edgealign.stepping import walk
+from edgealign_training.environment import AlignmentEnv
 from edgealign_training.pairs.episodes import Simulator, varied_simulators
-from edgealign_training.reinforce.environment import AlignmentEnv
 from edgealign_training.reinforce.replay import Replay
 
 FAMILIES = [Image(10), Dotplot(9)]

@@ -4,11 +4,12 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from untrained import random_model
 
 from edgealign import Aligner, Scoring
 from edgealign.cli import main
 from edgealign.engine.letters import reverse_complement
-from edgealign_training.networks.dotplot import Shape, random_model
+from edgealign_training.networks.dotplot import Shape
 from edgealign_training.networks.dqn import new_network
 from edgealign_training.pairs.own_pairs import Pieces, related_pairs, split
 from edgealign_training.pairs.simulator import Profile, simulate_pair

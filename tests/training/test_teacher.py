@@ -5,7 +5,8 @@ import pytest
 from pairs import optimal_score
 
 from edgealign import Scoring
-from edgealign_training.distil.lessons import collect
+from edgealign.engine.families import Dotplot
+from edgealign_training.distil.lessons import Tutor
 from edgealign_training.pairs.simulator import PROFILES, Profile, simulate_pair
 from edgealign_training.pairs.teacher import Teacher, window_regrets
 
@@ -57,7 +58,7 @@ def test_window_regrets_are_those_of_a_plain_recursion(scoring):
 
 
 def test_lessons_stand_at_mismatches_and_mirror():
-    lessons = collect(np.random.default_rng(0), 2000, Scoring(), 12, None).with_mirror_images()
+    lessons = Tutor(Dotplot(), Scoring()).collect(np.random.default_rng(0), 2000, None).with_mirror_images()
     rows = lessons.packed.view("<u4")
     assert rows.shape == (4000, 25)
     assert not (rows[:, 12] & 1).any()

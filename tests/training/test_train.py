@@ -6,7 +6,7 @@ import pytest
 
 from edgealign import Aligner, InputError, Scoring
 from edgealign.engine.families import Dotplot
-from edgealign_training.distil.lessons import collect
+from edgealign_training.distil.lessons import Tutor
 from edgealign_training.distil.rounds import Recipe, distil
 from edgealign_training.networks.dotplot import Shape, Student
 from edgealign_training.runs import Run
@@ -20,7 +20,7 @@ def trained(tmp_path_factory):
 
 
 def test_the_student_learns(trained):
-    lessons = collect(np.random.default_rng(9), 5000, Scoring(), 4, None)
+    lessons = Tutor(Dotplot(9), Scoring()).collect(np.random.default_rng(9), 5000, None)
     moves = trained.predict_on_batch(Dotplot(9).unpack(lessons.packed)).argmax(axis=1)
     assert lessons.regrets[np.arange(5000), moves].mean() < 0.4 * lessons.regrets[:, 4].mean()
 

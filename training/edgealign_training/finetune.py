@@ -4,8 +4,10 @@ import math
 from functools import partial
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
+from keras import ops
 from numpy.typing import NDArray
 
 from edgealign import InputError, Scoring
@@ -13,9 +15,10 @@ from edgealign.engine.families import Dotplot, Image, family_of
 from edgealign.engine.pairs import Pair
 from edgealign.stepping import walk
 
-from .distil import image_lessons, lessons
+from .distil import lessons
+from .distil.image_lessons import ImageTutor
 from .distil.rounds import regret_loss
-from .networks.banded import banded, keras, ops
+from .networks.banded import banded
 from .networks.dotplot import Shape, Student
 from .pairs.episodes import LENGTHS
 from .pairs.own_pairs import Pieces, Related
@@ -37,7 +40,7 @@ def by_dqn(model: Any, pairs: list[Related], recipe: dqn.Recipe, run: Run) -> An
 
 
 def by_exact_labels(model: Any, pairs: list[Related], recipe: dqn.Recipe, scoring: Scoring, run: Run) -> Any:
-    """The model walks pieces of the pairs, and studies each of `recipe.steps` states once, with its exact regrets."""
+    """Fine-tunes the model on the exact regrets of `recipe.steps` states, from its own walks over the pairs."""
     keras.utils.set_random_seed(recipe.seed)
     family, grid = family_of(model), _on_grid(model)
     if grid is None:
@@ -51,6 +54,7 @@ def by_exact_labels(model: Any, pairs: list[Related], recipe: dqn.Recipe, scorin
     variables = [*student.variables, *optimizer.variables]
     run.resume(variables)
     traced = tf.function(student, reduce_retracing=True)
+    tutor = (ImageTutor if isinstance(family, Image) else lessons.Tutor)(family, scoring)
     pieces = Pieces(pairs, LENGTHS if isinstance(family, Image) else _LESSON_MATCHES)
 
     def scores(packed: NDArray[np.uint8]) -> Any:
@@ -58,16 +62,12 @@ def by_exact_labels(model: Any, pairs: list[Related], recipe: dqn.Recipe, scorin
 
     def label_new_pairs(rng: np.random.Generator, count: int) -> list[lessons.Lessons]:
         some = [pieces(rng) for _ in range(max(count, _BATCH))]
-        if isinstance(family, Image):
-            parts = image_lessons.label_pairs(rng, some, scoring, family, scores, None)
-        else:
-            parts = lessons.label_pairs(rng, some, scoring, family.forward, scores)
+        parts = tutor.label(rng, some, scores)
         if sum(len(part.packed) for part in parts) < len(some) * _FEWEST_STATES_A_PIECE:
             raise InputError("the pairs hardly differ, so there is nothing to learn from them.")
         return parts
 
-    for done in run.remaining():
-        rng = np.random.default_rng([recipe.seed, done])
+    for done, rng in run.remaining(recipe.seed):
         new = lessons.gather(batches * _BATCH, _STATES_A_PIECE, partial(label_new_pairs, rng))
         order = rng.permutation(batches * _BATCH).reshape(batches, _BATCH)
         losses = [student.train_on_batch(prepared(new.packed[batch]), new.regrets[batch]) for batch in order]

@@ -19,17 +19,9 @@ from edgealign.formats.output import open_output
 from edgealign.formats.reading import PathName
 from edgealign_codegen.readers.keras.loading import import_keras
 
-Row = dict[str, float]
+from . import recipes
 
-
-def start_keras() -> Any:
-    """Keras on one thread, so that sums run in one order whatever the number of cores."""
-    keras = import_keras()
-    import tensorflow as tf
-
-    with suppress(RuntimeError):  # A program that has used TensorFlow already keeps its own threads.
-        tf.config.threading.set_intra_op_parallelism_threads(1)
-    return keras
+_CHECKPOINT_VERSION = 2
 
 
 def warm_cosine(peak: float, steps: int, warm_share: float, last_share: float) -> Any:
@@ -41,29 +33,42 @@ def warm_cosine(peak: float, steps: int, warm_share: float, last_share: float) -
 
 
 @contextmanager
-def model_output(path: Path, inputs: Iterable[PathName] = ()) -> Iterator[Callable[[Any], None]]:
-    """Gives a function that saves a model. A path that cannot be written fails now, not after the training."""
+def model_output(path: Path, inputs: Iterable[PathName] = ()) -> Iterator[Callable[..., None]]:
+    """Starts Keras, and gives a function that saves a model and then deletes the checkpoints of the runs given with it.
+
+    A path that cannot be written fails now, not after the training.
+    """
     if path.suffix != ".keras":
         raise InputError(f"{path}: a model's file name must end in .keras.")
+    finished: list[Run] = []
     with open_output(path, inputs) as file, tempfile.TemporaryDirectory() as folder:
+        import_keras()
+        import tensorflow as tf
 
-        def save(model: Any) -> None:
+        # On one thread, sums run in one order. A program that has used TensorFlow already keeps its own threads.
+        with suppress(RuntimeError):
+            tf.config.threading.set_intra_op_parallelism_threads(1)
+
+        def save(model: Any, *runs: Run) -> None:
             model.save(draft := Path(folder, "model.keras"))
             file.write(draft.read_bytes())
+            finished.extend(runs)
 
         yield save
+    for run in finished:
+        run.checkpoint.unlink()
 
 
 class Run:
     """A training run in rounds. Its checkpoint and learning curve lie beside `output`.
 
-    Only a run whose `recipe` has the same repr may resume from the checkpoint.
+    Only a run with the same `recipe` may resume: dataclasses, tuples and plain values that hold all its options.
     """
 
     def __init__(self, output: Path, recipe: object, rounds: int) -> None:
         self.checkpoint, self.curve_file = output.with_suffix(".checkpoint.npz"), output.with_suffix(".curve.csv")
-        self.curve: list[Row] = []
-        self._recipe, self._rounds = repr(recipe), rounds
+        self.curve: list[dict[str, float]] = []
+        self._recipe, self._rounds = recipe, rounds
 
     def restore(self) -> list[NDArray[Any]]:
         """The arrays of the last round that was recorded: none, if there is no checkpoint."""
@@ -71,10 +76,13 @@ class Run:
             return []
         try:
             with np.load(self.checkpoint) as saved:
-                if saved["recipe"] == self._recipe:
+                version, text = int(saved.get("version", 1)), str(saved["recipe"])
+                if version > _CHECKPOINT_VERSION:
+                    raise ValueError("a later edgealign wrote it")
+                if recipes.matches(recipes.from_version_1(text) if version == 1 else json.loads(text), self._recipe):
                     self.curve = json.loads(str(saved["curve"]))
-                    return [saved[f"arr_{index}"] for index in range(len(saved) - 2)]
-                cause = f"it is from a run with other options, {saved['recipe']}"
+                    return [saved[name] for name in saved if name.startswith("arr_")]
+                cause = f"it is from a run with other options, {text}"
         except Exception as error:  # NumPy passes on whatever its zip, zlib and header code raise.
             cause = f"it cannot be read ({error})"
         raise InputError(f"{self.checkpoint}: {cause}. Delete it, or choose another output file.")
@@ -84,12 +92,12 @@ class Run:
         for variable, saved in zip(variables, self.restore(), strict=False):
             variable.assign(saved)
 
-    def remaining(self) -> Iterator[int]:
-        """The numbers, from 0, of the rounds still to do, under a progress bar."""
+    def remaining(self, seed: int) -> Iterator[tuple[int, np.random.Generator]]:
+        """Each round still to do, under a progress bar: its number from 0, and a generator that is its own."""
         done = len(self.curve)
         for number in tqdm(range(done, self._rounds), initial=done, total=self._rounds, unit="round", disable=None):
             self._began = time.process_time()
-            yield number
+            yield number, np.random.default_rng([seed, number])
 
     def record(self, arrays: Sequence[Any], **figures: float) -> None:
         """Ends a round: saves the arrays, and adds a row to the curve."""
@@ -97,7 +105,8 @@ class Run:
         figures = {name: value if isinstance(value, int) else round(float(value), 5) for name, value in figures.items()}
         self.curve.append({"round": len(self.curve) + 1, **figures, "cpu_seconds": round(seconds, 1)})
         with open_output(self.checkpoint) as file:
-            np.savez(file, *map(np.asarray, arrays), recipe=self._recipe, curve=json.dumps(self.curve))
+            recipe, curve = recipes.as_json(self._recipe), json.dumps(self.curve)
+            np.savez(file, *map(np.asarray, arrays), version=_CHECKPOINT_VERSION, recipe=recipe, curve=curve)
         table = csv.DictWriter(text := io.StringIO(), self.curve[0], lineterminator="\n")
         table.writeheader()
         table.writerows(self.curve)
@@ -105,7 +114,3 @@ class Run:
             file.write(text.getvalue().encode())
         said = ", ".join(f"{name.replace('_', ' ')} {value:,}" for name, value in figures.items())
         tqdm.write(f"round {len(self.curve)} of {self._rounds}: {said}")
-
-    def finish(self) -> None:
-        """Call it once the model is safely written."""
-        self.checkpoint.unlink()

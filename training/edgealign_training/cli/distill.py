@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -10,13 +9,9 @@ from edgealign import InputError, Scoring, models
 from edgealign.boards import description
 from edgealign.cli import options
 from edgealign.engine.families import Dotplot, Family, Image
+from edgealign_codegen.errors import naming
 
 from .shared import output, seed
-
-if TYPE_CHECKING:
-    from ..distil.lessons import NetworkTeacher
-    from ..distil.rounds import Recipe
-    from ..distil.search import Search
 
 _FAMILIES: dict[str, Family] = {"dotplot": Dotplot(), "image": Image()}
 _STATES = {Dotplot: 100_000, Image: 27_000}
@@ -65,20 +60,24 @@ def distill(
 
     Every round is saved beside the output, so the same command resumes after an interruption.
     """
-    from ..runs import Run, model_output, start_keras
+    from ..runs import Run, model_output
 
     if paper and (family == "dotplot" or flash or ram or operations):
         raise click.UsageError("--paper has one shape, of the image family. Leave out --family and the budget.")
-    teacher_file = None if teacher is None else models.resolve(teacher)
-    with model_output(output, [teacher_file] if teacher_file else []) as save:
-        start_keras()
+    teacher_file = models.ModelFile(teacher) if teacher is not None else None
+    with model_output(output, [teacher_file.path] if teacher_file else []) as save:
         from ..distil.image_network import ImageShape
+        from ..distil.lessons import NetworkTeacher
         from ..distil.rounds import Recipe, distil
-        from ..distil.search import Search
+        from ..distil.search import Search, front, table
         from ..distil.students import Cost, cost_of, excess_cost
 
-        asked = _FAMILIES.get("image" if paper else family or "")
-        network = _load_teacher(teacher_file, asked) if teacher_file else None
+        asked, network = _FAMILIES.get("image" if paper else family or ""), None
+        if teacher_file:
+            with naming(teacher_file.path):
+                network = NetworkTeacher(teacher_file.keras_model)
+                if asked and type(asked) is not type(network.family):
+                    raise InputError(f"this {network.family.input_name} model teaches only students of its own family.")
         chosen = network.family if network else asked or Dotplot()
         recipe = Recipe(seed, rounds, states or _STATES[type(chosen)], scoring, teacher=network)
 
@@ -88,44 +87,20 @@ def distill(
             min(ram or limits.model_ram_bytes, limits.model_ram_bytes),
             operations or limits.clock_hz // 1000,
         )
-        trial = replace(recipe, rounds=trial_rounds)
-        search = None if paper else Search(trial, chosen, budget, trials, output.with_suffix(".search"))
-        recipe = _with_winner(recipe, search) if search else replace(recipe, shape=ImageShape())
+        if paper:
+            recipe, runs = replace(recipe, shape=ImageShape()), []
+        else:
+            search = Search(replace(recipe, rounds=trial_rounds), chosen, budget, trials, output.with_suffix(".search"))
+            click.echo(table(results := search.results()))
+            if network:
+                click.echo(f"The teacher's own excess cost is {excess_cost(network.model, scoring):.2%}.")
+            winner = front(results)[-1]
+            click.echo(f"Student {winner.number} wins, and now trains for {rounds} rounds.")
+            recipe, runs = replace(recipe, shape=winner.shape), [search.run]
 
         model = distil(recipe, run := Run(output, recipe, rounds))
         cost = cost_of(model)
-        if search and not cost.within(budget):
+        if not paper and not cost.within(budget):
             raise InputError(f"once trained, the winner takes {cost}, where {budget} are allowed. Lower the budget.")
-        save(model)
-    run.finish()
-    if search:
-        search.run.finish()
+        save(model, run, *runs)
     click.echo(f"{output}: {model.count_params():,} parameters; {cost}; excess cost {excess_cost(model, scoring):.2%}")
-
-
-def _load_teacher(path: Path, asked: Family | None) -> "NetworkTeacher":
-    from edgealign_codegen.readers.keras.loading import load_keras
-
-    from ..distil.lessons import NetworkTeacher
-
-    model = load_keras(path)
-    try:
-        teacher = NetworkTeacher(model)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    if asked and type(asked) is not type(teacher.family):
-        raise InputError(f"{path}: this {teacher.family.input_name} model can teach only students of its own family.")
-    return teacher
-
-
-def _with_winner(recipe: "Recipe", search: "Search") -> "Recipe":
-    from ..distil.search import front, table
-    from ..distil.students import excess_cost
-
-    results = search.results()
-    click.echo(table(results))
-    if recipe.teacher:
-        click.echo(f"The teacher's own excess cost is {excess_cost(recipe.teacher.model, recipe.scoring):.2%}.")
-    winner = front(results)[-1]
-    click.echo(f"Student {winner.number} wins, and now trains for {recipe.rounds} rounds.")
-    return replace(recipe, shape=winner.shape)

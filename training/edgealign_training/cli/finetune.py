@@ -7,6 +7,7 @@ import click
 from edgealign import Scoring, models
 from edgealign.cli import options
 from edgealign.formats.pairing import read_pairs
+from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_codegen.toolchain.cache import digest
 
 from . import shared
@@ -47,19 +48,16 @@ def finetune(
     A fifth of them are held out, and aligned before and after; --no-skip and --no-bridge apply to that report.
     The same command resumes after an interruption.
     """
-    from edgealign_codegen.readers.keras.loading import load_keras
-
     from ..pairs.own_pairs import related_pairs, split
-    from ..runs import Run, model_output, start_keras
+    from ..runs import Run, model_output
 
     path = models.resolve(model)
-    with model_output(output, [path, target, query or target]) as save:
-        records = read_pairs(target, query)
-        related, read = related_pairs(((first.sequence, second.sequence) for first, second in records), scoring)
-        pairs, held_out = split(related, seed)
-        click.echo(f"{read:,} pairs read: {len(pairs):,} to train on, {len(held_out):,} held out")
+    records = read_pairs(target, query)
+    related, read = related_pairs(((first.sequence, second.sequence) for first, second in records), scoring)
+    pairs, held_out = split(related, seed)
+    click.echo(f"{read:,} pairs read: {len(pairs):,} to train on, {len(held_out):,} held out")
 
-        start_keras()
+    with model_output(output, [path, target, query or target]) as save:
         from ..finetune import by_dqn, by_exact_labels, costs, graded_pieces
         from ..networks.dqn import weights_digest
         from ..reinforce.dqn import Recipe
@@ -74,8 +72,7 @@ def finetune(
         else:
             network = by_exact_labels(network, pairs, recipe, scoring, run)
         after = costs(network, graded, scoring, skip, bridge)
-        save(network)
-    run.finish()
+        save(network, run)
 
     kilobases = sum(len(piece) for _, piece in graded) / 1000
     click.echo(

@@ -52,17 +52,15 @@ def labeller(
             )
             break
 
-    from ..runs import Run, model_output, start_keras
+    from ..runs import Run, model_output
 
     with model_output(output, [table]) as save:
-        start_keras()
         from ..labeller.fitting import Labeller, Recipe
 
         recipe = Recipe(seed, rounds, units, dropout, digest([repr((train, splits["validation"]))])[:16])
         trained, run = Labeller(recipe, classes), Run(output, recipe, rounds)
         trained.fit(train, splits["validation"], run)
-        save(trained)
-    run.finish()
+        save(trained, run)
     click.echo(f"{output}: {trained.model.count_params():,} parameters, from {len(train):,} loops")
     for name in ("validation", "test"):
         kinds = sorted({loop.cdr for loop in splits[name]} - {""})

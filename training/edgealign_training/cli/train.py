@@ -1,6 +1,7 @@
 """`edgealign train`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -18,7 +19,7 @@ from .reinforce import dqn, maml
 @shared.seed
 @click.option("--rounds", default=60, type=click.IntRange(1), help="Each walks new pairs with the student so far.")
 @click.option("--states", default=400_000, type=click.IntRange(1024, 10_000_000), help="New states in each round.")
-@click.option("--longest-gap", default=12, type=click.IntRange(1, 31), help="That one move can make.")
+@click.option("--longest-gap", "max_gap", default=12, type=click.IntRange(1, 31), help="That one move can make.")
 @click.option("--patterns", default=16, type=click.IntRange(1, 256), help="Channels for 8 cells of a diagonal.")
 @click.option("--features", default=8, type=click.IntRange(1, 64), help="Channels that describe a diagonal.")
 @click.option(
@@ -29,17 +30,7 @@ from .reinforce import dqn, maml
     help="Units in a hidden layer. Repeat it for each layer.",
 )
 @options.scoring
-def train(
-    output: Path | None,
-    seed: int,
-    rounds: int,
-    states: int,
-    longest_gap: int,
-    patterns: int,
-    features: int,
-    hidden: tuple[int, ...],
-    scoring: Scoring,
-) -> None:
+def train(output: Path | None, seed: int, rounds: int, states: int, scoring: Scoring, **shape: Any) -> None:
     """Train an aligner's model on simulated pairs.
 
     Every round is saved beside the output, so the same command resumes after an interruption.
@@ -52,17 +43,15 @@ def train(
     if output is None:
         raise click.UsageError("Missing option '-o' / '--output'.")
 
-    from ..runs import Run, model_output, start_keras
+    from ..runs import Run, model_output
 
     with model_output(output) as save:
-        start_keras()
         from ..distil.rounds import Recipe, distil
         from ..networks.dotplot import Shape
 
-        recipe = Recipe(seed, rounds, states, scoring, Shape(longest_gap, patterns, features, hidden))
+        recipe = Recipe(seed, rounds, states, scoring, Shape(**shape))
         run = Run(output, recipe, rounds)
-        save(model := distil(recipe, run))
-    run.finish()
+        save(model := distil(recipe, run), run)
     click.echo(f"{output}: {model.count_params():,} parameters")
 
 

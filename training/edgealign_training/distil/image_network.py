@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+import keras
 import numpy as np
+from keras import ops
 
 from edgealign.engine.families import Image
 
 from ..networks import paper
-from ..networks.dotplot import keras, ops
 from .image_lessons import COLOUR_NUMBERS, REACH
 
 _TAPS = 3
@@ -17,7 +18,7 @@ _MIRRORED_MOVES = np.eye(3, dtype=np.float32)[[0, 2, 1]]
 
 @dataclass(frozen=True)
 class ImageShape:
-    """The defaults are the paper's student."""
+    """The sizes of an image student. The defaults are the paper's."""
 
     window: int = 50
     stages: tuple[tuple[int, ...], ...] = ((32, 32), (64, 32))
@@ -30,7 +31,7 @@ class ImageShape:
 
 
 class ImageStudent(keras.Model):  # type: ignore[misc]
-    """Takes any number of an image's first rows, and gives the moves' scores and its guess at `hints`.
+    """The student as it trains: from any number of an image's first rows, the moves' scores and a guess at `hints`.
 
     Channels come in pairs that are each other's mirror image, so swapping the sequences swaps insertion and deletion
     exactly. A student that favoured either would, once lost, drift away for good.

@@ -1,6 +1,7 @@
 """States that walks really visit, each labelled with the regret of every move."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from edgealign import InputError, Scoring
-from edgealign.engine.families import Dotplot, Image, family_of
+from edgealign.engine.families import Dotplot, Family, Image, family_of
 from edgealign.engine.pairs import Pair
 from edgealign.stepping import Steps, walk
 
@@ -35,7 +36,7 @@ class Lessons(NamedTuple):
     regrets: NDArray[np.float32]
 
     def with_mirror_images(self) -> "Lessons":
-        """Swapping target and query turns a dot plot upside down."""
+        """These lessons, and the same with target and query swapped, which turns a dot plot upside down."""
         rows = self.packed.reshape(len(self.packed), self.regrets.shape[1], -1)
         return Lessons(
             np.concatenate([self.packed, rows[:, ::-1].reshape(self.packed.shape)]),
@@ -44,7 +45,7 @@ class Lessons(NamedTuple):
 
 
 def scorer(model: Any) -> Scorer:
-    """An aligner's model, for batches of any size."""
+    """A function that gives an aligner's outputs for a batch of packed states of any size."""
     family = family_of(model)
     quick = banded(model, family.pixels) if isinstance(family, Image) else model
     traced = tf.function(quick, input_signature=[tf.TensorSpec((None, *family.input_shape))])
@@ -81,6 +82,44 @@ class NetworkTeacher:
         return np.asarray(np.minimum(shortfall * self._scale, WORST_REGRET), np.float32)
 
 
+@dataclass(frozen=True)
+class Tutor:
+    """Makes lessons for a dot-plot student, labelled by `network` or else by the exact programme."""
+
+    family: Family
+    scoring: Scoring
+    network: NetworkTeacher | None = None
+
+    STATES_A_PAIR = 20
+
+    def collect(self, rng: np.random.Generator, count: int, student: Scorer | None) -> Lessons:
+        """`count` lessons from simulated pairs."""
+        return gather(count, self.STATES_A_PAIR, lambda pairs: self.label(rng, self.simulate(rng, pairs), student))
+
+    def simulate(self, rng: np.random.Generator, count: int) -> list[Pair]:
+        return [random_pair(rng, self.family.forward) for _ in range(count)]
+
+    def label(self, rng: np.random.Generator, pairs: list[Pair], student: Scorer | None) -> list[Lessons]:
+        """Labels the states of the student's walks, so that it meets its own mistakes. With none, the teacher walks."""
+        max_gap = self.family.forward
+        teacher, parts = self.network or Teacher(pairs, self.scoring, max_gap), []
+
+        def policy(steps: Steps) -> NDArray[np.intp]:
+            if isinstance(teacher, Teacher):
+                regrets = teacher.regrets(steps.pair, steps.target_at, steps.query_at)
+            else:
+                regrets = teacher.regrets(steps.packed)
+            # Left out: states at the band's edge, and those whose best move is a gap too long for the network.
+            useful = (abs(regrets).max(axis=1) < 1000) & (regrets.min(axis=1) == 0) & ~steps.reverse
+            parts.append(Lessons(steps.packed[useful], np.minimum(regrets[useful], WORST_REGRET)))
+            moves = (-regrets if student is None else student(steps.packed)).argmax(axis=1)
+            detours = max_gap + rng.integers(-min(3, max_gap), min(3, max_gap) + 1, len(moves))
+            return np.where(rng.random(len(moves)) < _DETOURS, detours, moves)
+
+        walk(pairs, policy, self.scoring, self.family)
+        return parts
+
+
 def gather(count: int, states_a_pair: int, label_new_pairs: Callable[[int], list[Lessons]]) -> Lessons:
     """Asks for the lessons of more pairs until there are `count`."""
     parts: list[Lessons] = []
@@ -90,52 +129,8 @@ def gather(count: int, states_a_pair: int, label_new_pairs: Callable[[int], list
     return Lessons(np.concatenate(packed)[:count], np.concatenate(regrets)[:count])
 
 
-def collect(
-    rng: np.random.Generator,
-    count: int,
-    scoring: Scoring,
-    max_gap: int,
-    student: Scorer | None,
-    network: NetworkTeacher | None = None,
-) -> Lessons:
-    """Dot plots of simulated pairs."""
-
-    def label_new_pairs(pairs: int) -> list[Lessons]:
-        return label_pairs(rng, [random_pair(rng, max_gap) for _ in range(pairs)], scoring, max_gap, student, network)
-
-    return gather(count, 20, label_new_pairs)
-
-
-def label_pairs(
-    rng: np.random.Generator,
-    pairs: list[Pair],
-    scoring: Scoring,
-    max_gap: int,
-    student: Scorer | None,
-    network: NetworkTeacher | None = None,
-) -> list[Lessons]:
-    """Follows the student, so that it meets its own mistakes; or the teacher, if there is no student yet."""
-    teacher = network or Teacher(pairs, scoring, max_gap)
-    parts = []
-
-    def policy(steps: Steps) -> NDArray[np.intp]:
-        if isinstance(teacher, Teacher):
-            regrets = teacher.regrets(steps.pair, steps.target_at, steps.query_at)
-        else:
-            regrets = teacher.regrets(steps.packed)
-        # Left out: states at the band's edge, and those whose best move is a gap too long for the network.
-        useful = (abs(regrets).max(axis=1) < 1000) & (regrets.min(axis=1) == 0) & ~steps.reverse
-        parts.append(Lessons(steps.packed[useful], np.minimum(regrets[useful], WORST_REGRET)))
-        moves = (-regrets if student is None else student(steps.packed)).argmax(axis=1)
-        detours = max_gap + rng.integers(-min(3, max_gap), min(3, max_gap) + 1, len(moves))
-        return np.where(rng.random(len(moves)) < _DETOURS, detours, moves)
-
-    walk(pairs, policy, scoring, Dotplot(2 * max_gap + 1))
-    return parts
-
-
 def random_pair(rng: np.random.Generator, max_gap: int) -> Pair:
-    """Its lengths are near enough for the exact teacher's band."""
+    """A simulated pair whose lengths are near enough for the exact teacher's band."""
     while True:
         target, query = simulate_pair(rng, _PAIR_BASES, random_profile(rng))
         if abs(len(target) - len(query)) <= BAND - max_gap - 8:

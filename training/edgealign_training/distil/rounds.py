@@ -3,17 +3,20 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
+from keras import ops
 from numpy.typing import NDArray
 
 from edgealign import Scoring
+from edgealign.engine.families import Dotplot
 
-from ..networks.dotplot import Shape, Student, keras, ops
+from ..networks.dotplot import Shape, Student
 from ..runs import Run, warm_cosine
-from . import image_lessons, lessons
+from .image_lessons import ImageTutor
 from .image_network import ImageShape, ImageStudent
-from .lessons import Lessons, NetworkTeacher
+from .lessons import Lessons, NetworkTeacher, Tutor
 
 # Moves within about this many mismatches of the best share the target distribution.
 _TEMPERATURE = 0.2
@@ -24,12 +27,10 @@ _REGRET_WEIGHT = 4.0
 class Recipe:
     seed: int
     rounds: int
-    states: int
-    """New states in each round."""
+    states: int  # New states in each round.
     scoring: Scoring = field(default_factory=Scoring)
     shape: Shape | ImageShape = field(default_factory=Shape)
-    teacher: NetworkTeacher | None = None
-    """None for the exact programme."""
+    teacher: NetworkTeacher | None = None  # None for the exact programme.
 
 
 def distil(recipe: Recipe, run: Run) -> Any:
@@ -40,14 +41,13 @@ def distil(recipe: Recipe, run: Run) -> Any:
     variables = [*course.student.variables, *course.optimizer.variables]
     run.resume(variables)
 
-    for done in run.remaining():
-        rng = np.random.default_rng([recipe.seed, done])
+    for done, rng in run.remaining(recipe.seed):
         run.record(variables, regret=course.teach(rng, done))
     return course.student.export()
 
 
 def regret_loss(regrets: Any, logits: Any) -> Any:
-    """Cross-entropy ranks the moves; expected regret then spends the network on the mistakes that cost most."""
+    """The students' loss. Cross-entropy ranks the moves, and expected regret weighs the mistakes that cost most."""
     log_chances = ops.log_softmax(logits)
     wanted = ops.softmax(-regrets / _TEMPERATURE)
     return ops.sum(_REGRET_WEIGHT * ops.exp(log_chances) * regrets - wanted * log_chances, axis=-1)
@@ -59,7 +59,8 @@ class _DotplotCourse:
     LEARNING_RATE = 6e-3
 
     def __init__(self, recipe: Recipe, shape: Shape) -> None:
-        self._recipe, self._max_gap, self._batches = recipe, shape.max_gap, 2 * recipe.states // self.BATCH
+        self._states, self._batches = recipe.states, 2 * recipe.states // self.BATCH
+        self._tutor = Tutor(Dotplot(shape.diagonals), recipe.scoring, recipe.teacher)
         self.student = Student(shape)
         schedule = _schedule(self.LEARNING_RATE, recipe.rounds * self.PASSES * self._batches)
         self.optimizer = keras.optimizers.Adam(schedule, beta_2=0.99)
@@ -68,8 +69,7 @@ class _DotplotCourse:
         self._traced = tf.function(self.student, input_signature=[tf.TensorSpec((None, shape.diagonals * 4), tf.uint8)])
 
     def teach(self, rng: np.random.Generator, done: int) -> float:
-        recipe, student = self._recipe, self._scores if done else None
-        new = lessons.collect(rng, recipe.states, recipe.scoring, self._max_gap, student, recipe.teacher)
+        new = self._tutor.collect(rng, self._states, self._scores if done else None)
         regret = _mean_regret(new.regrets, self._scores(new.packed))
         both = new.with_mirror_images()
         for _ in range(self.PASSES):
@@ -83,7 +83,7 @@ class _DotplotCourse:
 
 
 class _ImageCourse:
-    """Convolutions cost far more than labels do, so each state is studied once, by an optimiser that needs few."""
+    """Trains an image student. Convolutions cost far more than labels do, so each state is studied once."""
 
     BATCH = 128
     LEARNING_RATE = 1e-2
@@ -114,9 +114,7 @@ class _ImageCourse:
         def scores(packed: NDArray[np.uint8]) -> Any:
             return self._traced[rows](family.unpack(packed)[:, :rows])[0].numpy()
 
-        new = image_lessons.collect(
-            rng, recipe.states, recipe.scoring, family, scores if done else None, recipe.teacher
-        )
+        new = ImageTutor(family, recipe.scoring, recipe.teacher).collect(rng, recipe.states, scores if done else None)
         order = _batches(rng, new, self.BATCH)
         before = [self._step(family.unpack(new.packed[batch])[:, :rows], new.regrets[batch]) for batch in order]
         return _mean_regret(new.regrets[order.ravel()], np.concatenate(before))

@@ -6,13 +6,14 @@ from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+import keras
 import keras_tuner
 from tqdm import tqdm
 
 from edgealign import InputError
 from edgealign.engine.families import Family
 
-from ..networks.dotplot import Shape, keras
+from ..networks.dotplot import Shape
 from ..runs import Run, model_output
 from .image_network import ImageShape
 from .rounds import Recipe, distil
@@ -31,7 +32,7 @@ class Result:
 
 
 class Search:
-    """Each student's model and curve go to `folder`, and a row for each to students.curve.csv there."""
+    """A search over students. Their models and curves go to `folder`, and a row for each to students.curve.csv."""
 
     def __init__(self, recipe: Recipe, family: Family, budget: Cost, trials: int, folder: Path) -> None:
         self._recipe, self._budget, self._folder = recipe, budget, folder
@@ -43,13 +44,13 @@ class Search:
         """Trains those students that are not yet done. Training may widen a table, and so put one over the budget."""
         self._folder.mkdir(exist_ok=True)
         self.run.restore()
-        for index in self.run.remaining():
+        for index, _ in self.run.remaining(self._recipe.seed):
             tqdm.write(f"student {index + 1} of {len(self._shapes)}: {describe(self._shapes[index])}")
             recipe, path = replace(self._recipe, shape=self._shapes[index]), self._folder / f"{index + 1}.keras"
             with model_output(path) as save:
                 save(model := distil(recipe, lessons := Run(path, recipe, recipe.rounds)))
             self.run.record([], **asdict(cost_of(model)), excess_cost=excess_cost(model, recipe.scoring))
-            lessons.finish()
+            lessons.checkpoint.unlink()
         results = [
             Result(number, shape, Cost(*(int(row[key]) for key in ("flash", "ram", "operations"))), row["excess_cost"])
             for number, (shape, row) in enumerate(zip(self._shapes, self.run.curve, strict=True), 1)
@@ -82,7 +83,7 @@ def _by_cost(results: Sequence[Result]) -> list[Result]:
 
 
 def _shapes_within(budget: Cost, family: Family, seed: int) -> Iterator[Shape | ImageShape]:
-    """At random: a front wants students of every cost, and a tuner that homes in on the best would try few."""
+    """Shapes within the budget, drawn at random, since a tuner that homes in on the best would try few costs."""
     space = keras_tuner.HyperParameters()
     smallest = choose_shape(space, family)
     if not (least := cost_of(untrained(smallest))).within(budget):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from edgealign import Scoring
-from edgealign.engine.families import Dotplot, Family, Image, family_of
+from edgealign.engine.families import Dotplot, Family, family_of
 from edgealign.models.aligners import aligner_graph
 from edgealign.stepping import walk
 from edgealign_codegen.c.footprint import footprint
@@ -26,12 +26,11 @@ _LEAST_COST = 20
 
 @dataclass(frozen=True)
 class Cost:
-    """Of a model in int8, or the most that one may take."""
+    """What a model takes in int8, or the most that one may take."""
 
     flash: int
     ram: int
-    operations: int
-    """Multiply-accumulates for a decision, as Keras counts them."""
+    operations: int  # Multiply-accumulates for a decision, as Keras counts them.
 
     def within(self, budget: "Cost") -> bool:
         return all(need <= left for need, left in zip(astuple(self), astuple(budget), strict=True))
@@ -71,11 +70,14 @@ def cost_of(model: Any) -> Cost:
 
 
 def excess_cost(model: Any, scoring: Scoring) -> float:
-    """The mean, as a share of the optimum's cost, on simulated pairs. An image model walks with no skip or bridge."""
+    """The mean excess cost of the network's own moves on simulated pairs, as a share of the optimum's cost.
+
+    The bridge is off, since with it even a poor student's alignments end up at the optimum.
+    """
     family, scores, rng = family_of(model), scorer(model), np.random.default_rng(_EXAM_SEED)
     pairs = [random_pair(rng, 0) for _ in range(_EXAM_PAIRS)]
-    helped = not isinstance(family, Image)
-    alignments = walk(pairs, lambda steps: scores(steps.packed).argmax(axis=1), scoring, family, helped, helped)
+    skip = isinstance(family, Dotplot)
+    alignments = walk(pairs, lambda steps: scores(steps.packed).argmax(axis=1), scoring, family, skip, bridge=False)
 
     exact, start = Teacher(pairs, scoring, 0), np.zeros(len(pairs), np.intp)
     least = exact.remaining_cost(np.arange(len(pairs)), start, start)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
@@ -16,10 +17,10 @@ from edgealign.labeller.torsions import BIN_CENTRES, CLASSES_FILE, PADDING, UNKN
 
 from ..runs import Run, warm_cosine
 from .loop_table import Loop
-from .network import keras, network, training_logits
+from .network import network, training_logits
 
 PASSES = 5
-"""Over the loops, in each round."""
+"""How many times a round goes over the loops."""
 
 _BATCH = 64
 # A small table gets smaller batches, or it would see too few updates.
@@ -43,12 +44,11 @@ class Recipe:
     rounds: int
     units: int
     dropout: float
-    loops: str
-    """A digest, so that a run never resumes on other loops."""
+    loops: str  # A digest, so that a run never resumes on other loops.
 
 
 class Labeller:
-    """With `classes` it labels loops, and without them residues."""
+    """A labeller in training. With `classes` it labels loops, and without them residues."""
 
     def __init__(self, recipe: Recipe, classes: Sequence[str] = ()) -> None:
         keras.utils.set_random_seed(recipe.seed)
@@ -67,8 +67,8 @@ class Labeller:
         run.resume(variables)
         learn = self._learning_step(optimizer, truth)
 
-        for done in run.remaining():
-            rng, losses = np.random.default_rng([self.recipe.seed, done]), []
+        for _, rng in run.remaining(self.recipe.seed):
+            losses = []
             for _ in range(PASSES):
                 shown = np.where((tokens != PADDING) & (rng.random(tokens.shape) < _HIDDEN_SHARE), UNKNOWN, tokens)
                 alike = np.array_split(np.argsort(lengths + rng.uniform(0, _LENGTH_JITTER, len(loops))), batches)
@@ -103,7 +103,7 @@ class Labeller:
         return tf.math.divide_no_nan(total, tf.cast(len(known), tf.float32))
 
     def score(self, loops: Sequence[Loop]) -> dict[str, float]:
-        """Of the Keras model as it is saved. Nothing, if there is nothing to score."""
+        """The accuracy and error on `loops` of the Keras model as it is saved, or nothing if none can be scored."""
         if not loops:
             return {}
         tokens, truth = self.arrays(loops)

@@ -25,16 +25,14 @@ _UNDEFINED_IN_DSSP = 360.0
 class Loop(NamedTuple):
     sequence: str
     split: str
-    group: str
-    """Loops of one group are never parted between training and validation."""
+    group: str  # Loops of one group are never parted between training and validation.
     cdr: str
-    angles: tuple[tuple[float, ...], ...] = ()
-    """Every phi, then every psi, in degrees; NaN where unknown."""
+    angles: tuple[tuple[float, ...], ...] = ()  # Every phi, then every psi, in degrees; NaN where unknown.
     label: str = ""
 
 
 def read_loops(path: Path, class_column: str | None = None) -> list[Loop]:
-    """With `class_column`, loops have a label in place of angles."""
+    """The loops of a table. With `class_column`, they have a label in place of angles."""
     class_column = class_column and _column_name(class_column)
     loops = []
     for number, row in _rows(path, ("sequence", *((class_column,) if class_column else ANGLES))):
@@ -104,7 +102,7 @@ def _lines(path: Path) -> list[str]:
 
 
 def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """Its row, delimiter and names. Titles may stand above it."""
+    """The header's row number, delimiter and column names. Titles may stand above it."""
     for number, line in enumerate(lines, 1):
         for delimiter in "\t,;|":
             names = [_column_name(name) for name in line.split(delimiter)]

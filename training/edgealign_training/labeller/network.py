@@ -3,6 +3,7 @@
 import warnings
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
@@ -10,11 +11,8 @@ from numpy.typing import NDArray
 from edgealign.engine.families import LABELLER_INPUT
 from edgealign.labeller.loops import MAX_RESIDUES
 from edgealign.labeller.torsions import BIN_CENTRES, BINS, PADDING, UNKNOWN
-from edgealign_codegen.readers.keras.loading import import_keras
 
 from .loop_table import ANGLES
-
-keras = import_keras()
 
 _EMBEDDING = 16
 # After the embedding and each LSTM. The narrow ends have little to spare.
@@ -24,7 +22,7 @@ _HARMONICS = np.array([1, 3])
 
 
 def network(units: int, dropout: float, classes: int = 0) -> Any:
-    """Gives the chance of each class, or with no classes, minus the expected error of each bin for each residue."""
+    """The labeller, which gives each class's chance, or with no classes, minus each residue's expected error by bin."""
     layers = keras.layers
     residues = keras.Input((MAX_RESIDUES,), dtype="int32", name=LABELLER_INPUT)
     # Keras's recurrent layers drop a mask after use, and warn of it. Each is handed its own, so nothing is lost.
@@ -48,7 +46,7 @@ def network(units: int, dropout: float, classes: int = 0) -> Any:
 
 
 def _expected_error_layers() -> dict[str, tuple[NDArray[Any], float]]:
-    """Expected error is linear in the chances. Going by way of its Fourier terms takes an eighth of the weights."""
+    """Fixed layers from chances to expected error. Going by way of Fourier terms takes an eighth of the weights."""
     turns = np.radians(BIN_CENTRES)[:, None] * _HARMONICS
     waves = np.hstack([np.cos(turns), np.sin(turns)])
     closeness = (waves * np.tile(720 / (np.pi * _HARMONICS) ** 2, 2)).T
@@ -88,7 +86,7 @@ def _bidirectional(layer: Any, steps: Any, lengths: Any) -> Any:
 
 
 def _lstm(cell: Any, steps: Any) -> Any:
-    """One fused operation in place of Keras's loop.
+    """Runs an LSTM as one fused operation, in place of Keras's loop.
 
     BlockLSTMV2 has Keras's order of gates, but TensorFlow gives it the gradient of this op's order, which is wrong.
     """

@@ -6,19 +6,16 @@ Here a whole row of the output is one product with a banded matrix that is gathe
 
 from typing import Any
 
+import keras
 import numpy as np
-
-from edgealign_codegen.readers.keras.loading import import_keras
-
-keras = import_keras()
-ops = keras.ops
+from keras import ops
 
 # Past this most of the matrix is zeros.
 _WIDEST = 16
 
 
 def banded(model: Any, pixels: int = 1) -> Any:
-    """`pixels` promises that the input is made of squares of that size, each of one colour."""
+    """The model's banded form. `pixels` promises an input made of squares of that size, each of one colour."""
 
     def replace(layer: Any) -> Any:
         if not _is_narrow_convolution(layer):
@@ -36,7 +33,7 @@ def _is_narrow_convolution(layer: Any) -> bool:
     )
 
 
-class _BandedConvolution(keras.Layer):  # type: ignore[misc, name-defined]
+class _BandedConvolution(keras.Layer):  # type: ignore[misc]
     def __init__(self, layer: Any, pixels: int) -> None:
         super().__init__(name=layer.name)
         self.layer = layer
@@ -77,7 +74,7 @@ class _BandedConvolution(keras.Layer):  # type: ignore[misc, name-defined]
         return ops.sum(ops.reshape(kernel, squares), axis=(1, 3))
 
     def _band(self) -> Any:
-        """(kernel rows x input columns x channels) by (output columns x filters)."""
+        """The banded matrix: (kernel rows x input columns x channels) by (output columns x filters)."""
         reach = (self.outputs[1] - 1) * self.strides[1]
         left = self.before[1]
         kernel = ops.pad(self._kernel(), [(0, 0), (reach, self.width + left), (0, 0), (0, 0)])

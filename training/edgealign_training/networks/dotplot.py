@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+import keras
 import numpy as np
+from keras import ops
 
 from edgealign.engine.families import DOTPLOT_WIDTH
-from edgealign_codegen.readers.keras.loading import import_keras
-
-keras = import_keras()
-ops = keras.ops
 
 _BYTES_A_ROW = DOTPLOT_WIDTH // 8
 
@@ -22,10 +20,8 @@ _ACTIVATION_STEP = 1 / 16
 @dataclass(frozen=True)
 class Shape:
     max_gap: int = 12
-    patterns: int = 16
-    """Channels that describe eight cells of a diagonal."""
-    features: int = 8
-    """Channels that describe a whole diagonal."""
+    patterns: int = 16  # Channels that describe eight cells of a diagonal.
+    features: int = 8  # Channels that describe a whole diagonal.
     hidden: tuple[int, ...] = (32, 32)
 
     @property
@@ -33,8 +29,13 @@ class Shape:
         return 2 * self.max_gap + 1
 
 
-class Student(keras.Model):  # type: ignore[misc, name-defined]
-    """Takes packed dot plots. A row has only 256 patterns a byte, so both convolutions are a table look-up."""
+class _InInt8(keras.constraints.Constraint):  # type: ignore[misc]
+    def __call__(self, weights: Any) -> Any:
+        return ops.clip(weights, -_LIMIT * _WEIGHT_STEP, _LIMIT * _WEIGHT_STEP)
+
+
+class Student(keras.Model):  # type: ignore[misc]
+    """The network as it trains, on packed dot plots. A byte has 256 patterns, so both convolutions are one look-up."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -42,8 +43,7 @@ class Student(keras.Model):  # type: ignore[misc, name-defined]
         inputs = [8, _BYTES_A_ROW * shape.patterns, shape.diagonals * shape.features, *shape.hidden]
         outputs = [shape.patterns, shape.features, *shape.hidden, shape.diagonals]
         self.kernels = [
-            self.add_weight(size, "he_uniform", constraint=lambda w: ops.clip(w, *_WEIGHT_RANGE))
-            for size in zip(inputs, outputs, strict=True)
+            self.add_weight(size, "he_uniform", constraint=_InInt8()) for size in zip(inputs, outputs, strict=True)
         ]
         self.biases = [self.add_weight((size,), keras.initializers.Constant(0.1)) for size in outputs]
         self.built = True
@@ -85,15 +85,6 @@ class Student(keras.Model):  # type: ignore[misc, name-defined]
             (_rounded(kernel, _WEIGHT_STEP), _rounded(bias, _WEIGHT_STEP * _input_step(index)))
             for index, (kernel, bias) in enumerate(zip(self.kernels, self.biases, strict=True))
         ]
-
-
-_WEIGHT_RANGE = (-_LIMIT * _WEIGHT_STEP, _LIMIT * _WEIGHT_STEP)
-
-
-def random_model(seed: int, shape: Shape = Shape()) -> Any:
-    """An untrained model on the grid."""
-    keras.utils.set_random_seed(seed)
-    return Student(shape).export()
 
 
 def _input_step(layer: int) -> float:

@@ -3,19 +3,18 @@
 import hashlib
 from typing import Any
 
+import keras
 import numpy as np
+from keras import layers
 
 from edgealign import InputError
 from edgealign.engine.families import Dotplot, Image
 
 from . import paper
-from .banded import keras
-
-layers = keras.layers
 
 
 def new_network(name: str, window: int, seed: int) -> Any:
-    """With random weights. A dot plot's `window` is its number of diagonals."""
+    """The named network, with random weights. A dot plot's `window` is its number of diagonals."""
     keras.utils.set_random_seed(seed)
     if name == "dotplot":
         return _dotplot(Dotplot(window))

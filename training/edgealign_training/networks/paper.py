@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from edgealign.engine.families import Image
-from edgealign_codegen.readers.keras.loading import import_keras
+import keras
+from keras import layers
 
-keras = import_keras()
-layers = keras.layers
+from edgealign.engine.families import Image
 
 _RELU = {"activation": "relu"}
 _SAME = {"padding": "same", **_RELU}

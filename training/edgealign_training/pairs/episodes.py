@@ -32,7 +32,7 @@ class Simulator:
 
 
 def varied_simulators(seed: int, count: int) -> list[Simulator]:
-    """MAML's tasks."""
+    """Simulators that each have their own rates, as MAML's tasks."""
     rng = np.random.default_rng(seed)
     return [Simulator(_random_rates(rng)) for _ in range(count)]
 

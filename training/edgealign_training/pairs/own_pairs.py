@@ -24,11 +24,10 @@ _MOST_DRIFT = 16
 class Related(NamedTuple):
     target: str
     query: str
-    matches: NDArray[np.int32]
-    """The target's place and the query's, a row for each match of an alignment."""
+    matches: NDArray[np.int32]  # The target's place and the query's, a row for each match of an alignment.
 
     def piece(self, first: int, count: int) -> Pair:
-        """From one match to another, `count` in all."""
+        """The part of the pair from match number `first` on, with `count` matches in all."""
         (target_from, query_from), (target_to, query_to) = self.matches[first : first + count][[0, -1]]
         return self.target[target_from : target_to + 1], self.query[query_from : query_to + 1]
 
@@ -73,7 +72,7 @@ def related_pairs(pairs: Iterable[Pair], scoring: Scoring) -> tuple[list[Related
 
 
 def split(pairs: list[Related], seed: int) -> tuple[list[Related], list[Related]]:
-    """Those to train on, and those held out."""
+    """The pairs to train on, and those held out."""
     shuffled = [pairs[index] for index in np.random.default_rng(seed).permutation(len(pairs))]
     held = round(len(pairs) * _HELD_OUT_SHARE)
     return shuffled[held:], shuffled[:held]

@@ -15,25 +15,18 @@ _LONGEST_PERIOD = 100
 
 @dataclass(frozen=True)
 class Profile:
-    """Rates are per base of the target."""
+    """The errors and repeats of one kind of pair. Rates are per base of the target."""
 
-    substitutions: float
-    """JC69: each other base is as likely."""
+    substitutions: float  # JC69: each other base is as likely.
     indels: float
     insertion_share: float = 0.5
-    zipf: float = 2.0
-    """An indel of k bases is k^-zipf as likely as one of a single base."""
+    zipf: float = 2.0  # An indel of k bases is k^-zipf as likely as one of a single base.
     longest_indel: int = 200
-    slippage: float = 0.0
-    """Units gained or lost in homopolymers and tandem repeats."""
-    repeats: float = 0.03
-    """The share of the target that lies in planted homopolymers and tandem repeats."""
-    skew: float = 0.15
-    """The spread of the bases' log frequencies."""
-    burstiness: float = 0.4
-    """The spread of the log error rate along the sequence."""
-    coding: bool = False
-    """Most substitutions fall on every third base, and indels are whole codons."""
+    slippage: float = 0.0  # Units gained or lost in homopolymers and tandem repeats.
+    repeats: float = 0.03  # The share of the target that lies in planted homopolymers and tandem repeats.
+    skew: float = 0.15  # The spread of the bases' log frequencies.
+    burstiness: float = 0.4  # The spread of the log error rate along the sequence.
+    coding: bool = False  # Most substitutions fall on every third base, and indels are whole codons.
 
 
 PROFILES = {
@@ -45,7 +38,7 @@ PROFILES = {
 
 
 def random_profile(rng: np.random.Generator) -> Profile:
-    """Anything from near-identical genomes to reads with a third of their bases wrong."""
+    """A profile anywhere from near-identical genomes to reads with a third of their bases wrong."""
     errors = float(np.exp(rng.uniform(np.log(0.015), np.log(0.28))))
     is_read = rng.random() < 0.65
     indel_share = rng.uniform(0.3, 0.65) if is_read else rng.uniform(0, 0.12)

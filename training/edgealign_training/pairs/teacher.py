@@ -99,11 +99,11 @@ def window_regrets(
 
 
 def _costs(scoring: Scoring) -> tuple[int, int, int]:
-    """Of a mismatch, a gap and a base in it: twice the score lost against matching every base, so whole numbers."""
+    """The costs of a mismatch, a gap and a base in it: twice the score lost against matching every base, so whole."""
     return 2 * (scoring.match + scoring.mismatch), 2 * scoring.gap_open, 2 * scoring.gap_extend + scoring.match
 
 
 def _backwards(sequences: Sequence[str], padding: int, length: int) -> NDArray[np.uint8]:
-    """One column a sequence: `padding` blanks, then its letters from the last."""
+    """The sequences as columns of bytes: `padding` blanks, then the letters from the last."""
     text = "".join((" " * padding + sequence[::-1]).ljust(length)[:length] for sequence in sequences)
     return np.ascontiguousarray(np.frombuffer(text.encode(), np.uint8).reshape(len(sequences), length).T)

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
+from keras import ops
 
 from edgealign import InputError
 from edgealign.engine.families import Image, family_of
 
-from ..networks.banded import banded, keras, ops
+from ..networks.banded import banded
 from .replay import Transitions
 
 _INNER_RATE = 0.01
@@ -35,7 +37,7 @@ class Agent:
 
     @tf.function(jit_compile=True)  # type: ignore[untyped-decorator]
     def learn(self, batch: Transitions) -> Any:
-        """Returns the loss."""
+        """Takes one step of gradient descent, and returns the loss."""
         loss, gradients = self._gradients(batch)
         self._optimizer.apply(gradients)
         return loss

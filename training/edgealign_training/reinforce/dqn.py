@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import keras
 import numpy as np
 
 from edgealign.engine.families import family_of
 
-from ..networks.banded import keras
+from ..environment import PairSource
 from ..runs import Run, warm_cosine
 from .agent import Agent
-from .environment import PairSource
 from .replay import Replay
 
 LANES = 64
@@ -34,13 +34,10 @@ _INNER_STEPS = 1
 @dataclass(frozen=True)
 class Recipe:
     seed: int
-    steps: int
-    """Moves made in the environment, rounded up so that rounds are equal."""
+    steps: int  # Moves made in the environment, rounded up so that rounds are equal.
     learning_rate: float
-    trained: bool = False
-    """Whether the model has been trained before. One that has not starts by moving at random."""
-    meta: bool = False
-    """MAML, with a task for each source of pairs."""
+    trained: bool = False  # Whether the model has been trained before. One that has not starts by moving at random.
+    meta: bool = False  # MAML, with a task for each source of pairs.
 
     @property
     def rounds(self) -> int:
@@ -70,8 +67,7 @@ def reinforce(model: Any, sources: Sequence[PairSource], recipe: Recipe, run: Ru
     def epsilon(update: int) -> float:
         return _EPSILON if recipe.trained else max(_EPSILON, 1 - update / (_EXPLORING * updates))
 
-    for done in run.remaining():
-        rng = np.random.default_rng([recipe.seed, done])
+    for done, rng in run.remaining(recipe.seed):
         replay.restart(rng)
         if not done:
             for _ in range(_FIRST_PLAYS):

@@ -9,20 +9,19 @@ from numpy.typing import NDArray
 
 from edgealign.engine.families import Family
 
-from .environment import AlignmentEnv, PairSource
+from ..environment import AlignmentEnv, PairSource
 
 
 class Transitions(NamedTuple):
     states: NDArray[Any]
     moves: NDArray[np.int32]
     rewards: NDArray[np.float32]
-    discounts: NDArray[np.float32]
-    """What the next state's value counts for: 0 at a pair's end."""
+    discounts: NDArray[np.float32]  # What the next state's value counts for: 0 at a pair's end.
     next_states: NDArray[Any]
 
 
 class Replay:
-    """One lane for each source of pairs. A lane plays its own episodes, and keeps its last `depth` steps."""
+    """The memory of past steps. Each source of pairs has a lane, which plays its episodes and keeps `depth` steps."""
 
     def __init__(
         self, sources: Sequence[PairSource], family: Family, depth: int, horizon: int, discount: float
@@ -61,7 +60,7 @@ class Replay:
         return float(rewards.mean())
 
     def sample(self, rng: np.random.Generator, count: int, lane: int | None = None) -> Transitions:
-        """From every lane, or from one. The states are unpacked."""
+        """Random steps, from every lane or from one, with their states unpacked."""
         times = rng.integers(0, min(int(self._played), self._depth), count)
         lanes = rng.integers(0, len(self._lanes), count) if lane is None else lane
         states, *middle, next_states = (kept[times, lanes] for kept in self._kept)

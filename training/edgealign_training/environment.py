@@ -66,7 +66,7 @@ class AlignmentEnv(gymnasium.Env[Observation, int]):
         self._observation: Observation = (steps.packed if self._packed else steps.inputs)[0]
 
     def _gap(self, gap: int) -> float:
-        """A deletion is positive, an insertion negative."""
+        """Makes a gap and gives its reward. A deletion is positive, an insertion negative."""
         first = GAP_EXTEND if gap * self._last_gap > 0 else GAP_OPEN
         self._target_left -= max(gap, 0)
         self._query_left -= max(-gap, 0)
