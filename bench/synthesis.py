@@ -1,4 +1,4 @@
-"""Maps a folder of Verilog that `edgealign generate` wrote to a 7-series FPGA with Yosys."""
+"""Synthesises a folder of Verilog that `edgealign generate` wrote, for a 7-series FPGA with Yosys."""
 
 import json
 import re

@@ -18,5 +18,5 @@ def templates_of(package: str) -> jinja2.Environment:
 
 
 def _comment(text: str) -> str:
-    """Leaves nothing that could end the comment or its line, or form a trigraph."""
+    """Text made safe for a comment: nothing in it can end the comment or its line, or form a trigraph."""
     return re.sub(r"[^A-Za-z0-9 _.,:+()-]", "_", text)

@@ -26,7 +26,7 @@ def saturated(weight):
 @pytest.mark.parametrize(("weight", "groups"), [(16, 8), (17, 7), (-43, 3), (64, 2), (65, 0), (-65, 0)])
 def test_a_run_is_the_longest_that_cannot_overflow(weight, groups):
     graph = saturated(weight)
-    assert narrow_sums.short_groups(graph, graph.ops[-1]) == groups
+    assert narrow_sums.groups_in_16_bits(graph, graph.ops[-1]) == groups
 
 
 @pytest.mark.parametrize("weight", [-43, 64])
@@ -38,8 +38,8 @@ def test_the_fullest_run_is_right(weight, tmp_path):
 def test_the_default_model_takes_both_paths(target, tmp_path):
     graph = models.load("default").graph
     tabulated = Layout(graph).graph
-    assert narrow_sums.finishes_in_shorts(tabulated, tabulated.ops[0])
-    assert narrow_sums.short_groups(tabulated, tabulated.ops[1]) > 2
+    assert narrow_sums.finishes_in_16_bits(tabulated, tabulated.ops[0])
+    assert narrow_sums.groups_in_16_bits(tabulated, tabulated.ops[1]) > 2
     batch = np.random.default_rng(0).random((60, *graph.input_shape)) < np.linspace(0, 1, 60)[:, None, None, None]
     assert_matches_interpreter(graph, batch, target, tmp_path)
 
@@ -47,7 +47,7 @@ def test_the_default_model_takes_both_paths(target, tmp_path):
 def test_a_lookup_that_can_reach_its_clamp_is_widened():
     model = dotplot_network(peak=40)
     graph = Layout(convert(model, "int8", binary_input=True, calibration=inputs_for(model, 9, True))).graph
-    assert not narrow_sums.finishes_in_shorts(graph, graph.ops[0])
+    assert not narrow_sums.finishes_in_16_bits(graph, graph.ops[0])
 
 
 @pytest.mark.parametrize("layers_after", [0, 1])

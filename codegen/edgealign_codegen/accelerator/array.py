@@ -11,7 +11,7 @@ MAX_ROWS, MAX_COLUMNS = 7, 32
 
 @dataclass(frozen=True)
 class ArraySize:
-    """In a cycle, each element multiplies a word of `lanes` inputs by `lanes` filters."""
+    """The array's dimensions. In a cycle, each element multiplies a word of `lanes` inputs by `lanes` filters."""
 
     rows: int
     columns: int
@@ -39,7 +39,7 @@ class ArraySize:
 
     @property
     def buses(self) -> int:
-        """A convolution has a weight bus for each row of the array, and a dense layer one for each column."""
+        """How many weight buses there are: a convolution needs one for each row, and a dense layer for each column."""
         return max(self.rows, self.columns)
 
     @property

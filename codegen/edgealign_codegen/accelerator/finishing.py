@@ -73,7 +73,7 @@ def inside(axis: Axis) -> Array:
 
 
 def reciprocal_shift(largest_count: int) -> int:
-    """Enough that rounding a reciprocal up never carries a mean of bytes past a whole number."""
+    """A reciprocal's fractional bits: enough that rounding it up never carries a mean of bytes past a whole number."""
     return (255 * largest_count**2).bit_length()
 
 

@@ -12,7 +12,7 @@ _NEARLY_AS_FAST = 1.1
 
 
 def fit(graph: Graph, budget: Resources, array: ArraySize | None = None) -> Schedule:
-    """On `array`, or else on the smallest one that is nearly as fast as any within the budget."""
+    """The graph's schedule on `array`, or else on the smallest one that is nearly as fast as any within the budget."""
     weights = sum(op.weights.size for op in graph.ops if isinstance(op, Conv))
     if weights > (room := int(budget.brams * 36 * 1024 / 8)):
         raise InputError(f"it has {weights:,} weights, and the block RAM that is left holds {room:,}.")
@@ -28,7 +28,7 @@ def fit(graph: Graph, budget: Resources, array: ArraySize | None = None) -> Sche
 
 
 def _fitting(graph: Graph, budget: Resources) -> list[Schedule]:
-    """The array is as tall as the tallest kernel, if any of that height fits."""
+    """The schedules within the budget. Their arrays are as tall as the tallest kernel, if any of that height fits."""
     kernels = [op.window.rows.kernel for op in graph.ops if isinstance(op, Conv) and op.window.positions > 1]
     for rows in range(min(max(kernels, default=1), _MOST_ROWS), 0, -1):
         fitting = []

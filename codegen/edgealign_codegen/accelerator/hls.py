@@ -1,8 +1,7 @@
 """Writes a schedule as a Vitis HLS project: its tables and a test bench, around the fixed parts in hls_accel/kernel."""
 
 import textwrap
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,23 +9,12 @@ from ..ir import Array
 from ..ir.interpreter import trace
 from ..rendering import templates_of
 from .schedule import Schedule
-from .tables import Field, Table, bits_for
+from .tables import Field, bits_for
 from .verilog import FIXED
 
 # The test bench is also co-simulated, which is slow, so a larger network gets fewer calls.
 _BENCH_CYCLES, _FEWEST_CALLS, _MOST_CALLS = 200_000, 4, 32
-
-
-class LayerRow(NamedTuple):
-    """A row of the table of layers. The kernel lets each drain before the next, so it skips the schedule's pauses."""
-
-    first_pass: int
-    passes: int
-    steps: int
-    first_weight: int
-    results: int
-    target_start: int
-    target_stop: int
+_LAYER_FIELDS = ("first_pass", "passes", "steps", "first_weight", "results", "target.start", "target.stop")
 
 
 class Member(Field):
@@ -34,7 +22,7 @@ class Member(Field):
 
     @property
     def c_type(self) -> str:
-        """Packed weights are the only unsigned values, and keep their type."""
+        """The C++ type of one value. Packed weights are the only unsigned values, and keep their type."""
         if self.values.dtype.kind == "i":
             return _integer_type(self.bits, signed=self.values.min() < 0)
         return "bool" if self.values.dtype == bool else "word_t"
@@ -53,22 +41,14 @@ class Member(Field):
         return _initialiser(self.values[0] if self.constant else self.values, form)
 
 
-@dataclass(frozen=True)
-class Rom:
-    name: str
-    row_type: str
-    members: list[Member]
-
-
 def emit_hls(schedule: Schedule) -> dict[str, str]:
-    """File name to text. The top function is `ea_accel`."""
-    tables = [_layers(schedule), *schedule.tables]
-    largest_index = max(*map(len, tables), 8 * schedule.depth, schedule.registers.output_count)
+    """The HLS project's sources, by file name. The top function is `ea_accel`."""
+    largest_index = max(*map(len, schedule.tables), 8 * schedule.depth, schedule.registers.output_count)
     inputs, outputs = _vectors(schedule)
     facts = {
         "schedule": schedule,
         "sizes": _sizes(schedule),
-        "tables": [_rom(table) for table in tables],
+        "tables": _members(schedule),
         "index_type": _integer_type(bits_for(largest_index), signed=False),
         "inputs": inputs,
         "outputs": outputs,
@@ -89,7 +69,7 @@ def emit_hls(schedule: Schedule) -> dict[str, str]:
 
 
 def _sizes(schedule: Schedule) -> dict[str, int]:
-    """No memory has fewer than two places, since HLS would make it a register, which has no storage to bind."""
+    """The kernel's constants. No memory has under two places: HLS would make it a register, with no storage to bind."""
     array = schedule.array
     return {
         "ROWS": array.rows,
@@ -109,24 +89,17 @@ def _sizes(schedule: Schedule) -> dict[str, int]:
     }
 
 
-def _layers(schedule: Schedule) -> Table[LayerRow]:
-    table: Table[LayerRow] = Table("layer")
-    for plan in schedule.layers:
-        counts = plan.first_pass, plan.passes, plan.steps, plan.first_weight, plan.results
-        table.rows.append(LayerRow(*counts, plan.target.start, plan.target.stop))
-    return table
-
-
-def _rom(table: Table[Any]) -> Rom:
-    def packed(weights: Array) -> Array:
-        """A word of filters for each bus and input lane."""
-        return np.ascontiguousarray(weights, np.int8).reshape(len(weights), -1).view(f"<u{weights.shape[-1]}")
-
-    members = [
-        Member(name, packed(field.values) if table.name == "weight" else field.values)
-        for name, field in table.fields.items()
-    ]
-    return Rom(table.name, type(table.rows[0]).__name__.removesuffix("Row"), members)
+def _members(schedule: Schedule) -> dict[str, tuple[str, list[Member]]]:
+    """By each table's name, its row's type and members. Layers drain before the next, so the pauses are left out."""
+    columns = {name: np.array(list(map(attrgetter(name), schedule.layers))) for name in _LAYER_FIELDS}
+    tables = {"layer": ("Layer", [Member(name.replace(".", "_"), values) for name, values in columns.items()])}
+    for table in schedule.tables:
+        members = [Member(name, field.values) for name, field in table.fields.items()]
+        tables[table.name] = type(table.rows[0]).__name__, members
+    # Weights are packed into a word of filters for each bus and input lane.
+    weights = np.ascontiguousarray(schedule.weights.fields["values"].values, np.int8)
+    tables["weight"][1][0] = Member("values", weights.reshape(len(weights), -1).view(f"<u{weights.shape[-1]}"))
+    return tables
 
 
 def _vectors(schedule: Schedule) -> tuple[Array, Array]:

@@ -15,13 +15,13 @@ NOTHING = -1
 
 
 def by_position(rows: int, columns: int, channels: int, lanes: int) -> Layout:
-    """Every position starts a word."""
+    """The layout in which every position starts a word."""
     elements = np.arange(rows * columns * channels).reshape(rows, columns, channels)
     return np.pad(elements, ((0, 0), (0, 0), (0, -channels % lanes)), constant_values=NOTHING).reshape(rows, -1, lanes)
 
 
 def vector(size: int, lanes: int) -> Layout:
-    """A word to a row, so that a dense layer can read many words at once."""
+    """The layout with a word to a row, so that a dense layer can read many words at once."""
     return by_position(1, 1, size, lanes).reshape(-1, 1, lanes)
 
 

@@ -31,11 +31,9 @@ class Step(NamedTuple):
     word: int
     first: bool
     last: bool
-    fetch: bool = True
-    """The input word comes from memory. Otherwise the element still has it."""
+    fetch: bool = True  # The input word comes from memory. Otherwise the element still has it.
     input_slot: int = 0
-    first_use: bool = True
-    """In a sweep that loads weights, these come from memory."""
+    first_use: bool = True  # In a sweep that loads weights, these come from memory.
     weight_slot: int = 0
     write_offset: int = 0
     divisor: int = 0
@@ -86,7 +84,7 @@ def _is_dense(op: Op) -> bool:
 
 
 def _input_layout(graph: Graph, lanes: int) -> Layout:
-    """The input is packed as for the C. Unless its rows are whole words, the first layer must reshape it."""
+    """The input's layout, packed as for the C. Unless its rows are whole words, the first layer must reshape it."""
     tensor = graph.tensors[graph.input]
     if _is_dense(graph.ops[0]) or len(tensor.shape) == 1 or tensor.size // tensor.shape[0] % lanes:
         return layout.vector(tensor.size, lanes)
@@ -98,7 +96,7 @@ def _padded(values: Array, length: int) -> Array:
 
 
 def _with_zeros(matrix: Array) -> Array:
-    """NOTHING, as an index along either axis, gives 0."""
+    """The matrix with a last row and column of zeros, so that NOTHING as an index gives 0."""
     return np.pad(matrix, ((0, 1), (0, 1)))
 
 

@@ -15,11 +15,10 @@ _SCALAR_BYTES = 0x100
 
 @dataclass(frozen=True, eq=False)
 class Registers:
-    """Offsets are in bytes."""
+    """Where the accelerator's registers, input and outputs lie on the bus. Offsets are in bytes."""
 
     input_layout: Layout
-    input_bits: int
-    """Of one value."""
+    input_bits: int  # The width of one input value.
     output_count: int
     expected_signature: int
 
@@ -37,7 +36,7 @@ class Registers:
 
     @property
     def input(self) -> int:
-        """HLS aligns an array to its size, rounded up to a power of two."""
+        """The input's offset. HLS aligns an array to its size, rounded up to a power of two."""
         return 1 << (max(_SCALAR_BYTES, 4 * self.input_words, 4 * self.output_count) - 1).bit_length()
 
     @property
@@ -57,6 +56,6 @@ class Registers:
 
 
 def emit_header(registers: Registers) -> dict[str, str]:
-    """File name to text."""
+    """The C header that gives a driver these offsets, by file name."""
     name = "ea_accel_registers.h"
     return {name: templates_of(__package__).get_template(f"{name}.j2").render(registers=registers)}

@@ -17,8 +17,7 @@ class Resources(NamedTuple):
     luts: int = 0
     flip_flops: int = 0
     dsps: int = 0
-    brams: float = 0
-    """BRAM36s."""
+    brams: float = 0  # Block RAMs of 36 kilobits.
 
     def beyond(self, budget: "Resources") -> list[str]:
         titles = ("LUTs", "flip-flops", "DSPs", "block RAMs")
@@ -37,7 +36,7 @@ def _blocks(depth: int, width: int) -> float:
 
 
 def _lut_memory(depth: int, width: int) -> int:
-    """Four LUTs hold 32 words of 6 bits, or 64 of 3."""
+    """How many LUTs a distributed RAM takes. Four hold 32 words of 6 bits, or 64 of 3."""
     return 4 * math.ceil(width / 6) if depth <= 32 else 4 * math.ceil(width / 3) * math.ceil(depth / _LUT_DEPTH)
 
 
@@ -67,7 +66,7 @@ def _buffer(schedule: Schedule) -> Resources:
 
 
 def _finishing(schedule: Schedule, tables: dict[str, Rom]) -> Resources:
-    """With the outputs, the sequencer and the registers."""
+    """What the rescaling of sums takes, with the outputs, the sequencer and the registers."""
     array, bits, fields = schedule.array, schedule.value_bits, schedule.rescales.fields
     values = array.columns * array.lanes
     dsps = (

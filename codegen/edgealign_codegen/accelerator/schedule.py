@@ -44,15 +44,13 @@ class LayerPlan:
     weight_reads: int
     steps: int
     results: int
-    input_reads: int
-    """Words, over all the banks."""
+    input_reads: int  # How many words it reads, over all the banks.
     pause: int
-    target: range
-    """Its addresses in every bank."""
+    target: range  # The addresses of its output in every bank.
 
 
 class Schedule:
-    """Row `i` of a tensor lives in bank `i % banks`. Every bank starts with its own copy of the input."""
+    """A graph's run on one array, as tables. A tensor's row `i` is in bank `i % banks`, and the input in every bank."""
 
     def __init__(self, graph: Graph, array: ArraySize) -> None:
         if not graph.integer:
@@ -90,7 +88,7 @@ class Schedule:
 
     @property
     def cycles(self) -> int:
-        """That the accelerator is not idle for, in one call."""
+        """How many cycles one call keeps the accelerator busy."""
         return sum(layer.pause + layer.steps for layer in self.layers) + self.stages.done
 
     @property
@@ -111,7 +109,7 @@ class Schedule:
         return [*regions, range(0)], max(input_depth + size, 2)
 
     def _widths(self) -> tuple[int, int]:
-        """The IR proves that 32 bits always suffice."""
+        """The bits of a sum and of a scaled value. The IR proves that 32 always suffice."""
         finishes = [layer.finish for layer in self._layers]
         one_step = 16 + bits_for(self.array.lanes - 1)
         sum_bits = min(max(1 + bits_for(max(each.largest_sum for each in finishes)), one_step + 1), 32)

@@ -48,7 +48,7 @@ class Write(NamedTuple):
 
 
 class Scaling(NamedTuple):
-    """For each lane; see finishing.py."""
+    """How each lane's sum is finished; see finishing.py."""
 
     used: tuple[bool, ...]
     multiplier: tuple[int, ...]
@@ -59,13 +59,13 @@ class Scaling(NamedTuple):
 
 
 class Divisor(NamedTuple):
-    """For each column. 0 leaves the sum as it is."""
+    """What each column's sum is multiplied by to give a mean. 0 leaves the sum as it is."""
 
     reciprocal: tuple[int, ...]
 
 
 class Weights(NamedTuple):
-    """(buses, input lanes, filters), in the order of loading."""
+    """The weights that one cycle loads, as (buses, input lanes, filters)."""
 
     values: Array
 
@@ -92,7 +92,7 @@ class Field:
 
     @property
     def bits(self) -> int:
-        """Of one value, sign included if any is negative."""
+        """The width of one value, with a sign if any is negative."""
         least, most = int(self.values.min()), int(self.values.max())
         return bits_for(max(most, -least - 1)) + (least < 0)
 
@@ -115,7 +115,7 @@ class Table(Generic[Row]):
 
     @cached_property
     def fields(self) -> dict[str, Field]:
-        """Once the table is complete."""
+        """The table's columns, by name. Read them only once the table is complete."""
         names = self.rows[0]._fields  # type: ignore[attr-defined]
         columns = zip(names, zip(*self.rows, strict=True), strict=True)
         return {name: Field(name, np.array(values)) for name, values in columns}

@@ -18,8 +18,7 @@ FIXED = _PACKAGE / "fixed" if (_PACKAGE / "fixed").is_dir() else _PACKAGE.parent
 @dataclass(frozen=True)
 class Port:
     field: Field
-    bits: int
-    """Of one value."""
+    bits: int  # The width of one value.
 
     @property
     def width(self) -> int:
@@ -28,7 +27,7 @@ class Port:
 
 @dataclass(frozen=True)
 class Rom:
-    """A field that never changes is a constant, and takes no memory."""
+    """A table as a Verilog module. A field that never changes is a constant, and takes no memory."""
 
     name: str
     depth: int
@@ -91,7 +90,7 @@ def roms(schedule: Schedule) -> dict[str, Rom]:
 
 
 def emit_verilog(schedule: Schedule) -> dict[str, str]:
-    """File name to text. The top module is `ea_accel`."""
+    """The accelerator's Verilog, by file name. The top module is `ea_accel`."""
     templates, tables = templates_of(__package__), roms(schedule)
     ports = {f"{rom.name}_{port.field.name}": port for rom in tables.values() for port in rom.ports}
     top = templates.get_template("ea_accel.v.j2").render(

@@ -33,7 +33,7 @@ def check_name(name: str) -> None:
 
 
 def emit_c(graph: Graph, name: str = "ea_model", defines: Mapping[str, object] | None = None) -> dict[str, str]:
-    """File name to text. The same files serve every target. `defines` go into the header, for the model's caller."""
+    """The graph's C for every target, by file name. `defines` go into the header, for the model's caller."""
     check_name(name)
     templates = templates_of(__package__)
     templates.filters.update(number=_number, initialiser=_initialiser, kind=_kind)

@@ -31,7 +31,7 @@ def arguments(layout: Layout, layer: KernelCall) -> list[str]:
 
 
 def fields(layout: Layout, layer: KernelCall) -> dict[str, float | str]:
-    """All but the window's axes. Those that are zero or false are left out."""
+    """The fields of a kernel's nn_layer, without the window's axes and those that are zero or false."""
     graph, op = layout.graph, layer.op
     found: dict[str, float | str] = {"channels": op.window.channels, "filters": op.channels}
     found |= {role: f"{layer.symbol}_{role}" for role in layer.constants}
@@ -42,7 +42,7 @@ def fields(layout: Layout, layer: KernelCall) -> dict[str, float | str]:
     else:
         found["floors"] = op.finish.floor
     found |= {"low": op.finish.low, "high": op.finish.high} | _own_fields(layout, layer)
-    found["slides"] = any(layer is other for other in layout.sliding)
+    found["slides"] = layer in layout.sliding
     if layout.homes.get(op.output) == graph.output:
         found |= {"is_last": True, "room": layout.staged_outputs or graph.tensors[graph.output].size}
     return {name: value for name, value in found.items() if value}

@@ -64,4 +64,4 @@ def _code_bytes(layout: Layout, layer: KernelCall) -> int:
     if isinstance(layer.op, Conv) and layout.graph.integer:
         unrolled = min(len(layer.op.weights), _UNROLLED_INPUTS)
         code += unrolled * (_WIDE_INPUT_BYTES if layer.wide_weights else _WIDENING_BYTES)
-    return round(code * _SLIDING_GROWTH) if any(layer is other for other in layout.sliding) else code
+    return round(code * _SLIDING_GROWTH) if layer in layout.sliding else code

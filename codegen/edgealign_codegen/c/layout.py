@@ -1,7 +1,7 @@
 """Decides how a graph lies in a processor's memory: the order of its weights, and where each tensor lives."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def round_up(count: int, unit: int) -> int:
 
 
 def _with_slack(count: int) -> int:
-    """The last vector written, and the last group read, may start at the last value."""
+    """A buffer's size for `count` values, since the last vector written or read may start at the last value."""
     return round_up(count + VECTOR_BLOCK - 1, VECTOR_BLOCK)
 
 
@@ -49,8 +49,10 @@ class Constants:
     scalar: Array | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class KernelCall:
+    """An op as the C runs it: the arrays and choices that go into its nn_layer."""
+
     op: Op
     symbol: str
     constants: dict[str, Constants]
@@ -70,6 +72,8 @@ class KernelCall:
 
 
 class Layout:
+    """A graph's kernel calls, and the place of each tensor in the arena."""
+
     def __init__(self, graph: Graph) -> None:
         self.graph = graph = check(tabulate(graph))
         self.value_bytes = 1 if graph.integer else 4
@@ -134,7 +138,7 @@ class Layout:
             scalar = np.resize(values, round_up(len(values), SCALAR_BLOCK)) if isinstance(op, Conv) else values
             if isinstance(op, Conv):
                 vector[len(values) :] = scalar[len(values) :] = 0
-            constants[name] = Constants(_c_type(values), 4, vector, scalar)
+            constants[name] = replace(_as_it_is(values), vector=vector, scalar=scalar)
         if isinstance(op, Conv) and self.graph.integer and self.graph.largest(op.inputs[0]) > 127:
             centred = (op.bias + 128 * op.weights.sum(axis=0, dtype=np.int64)).astype(np.int32)
             constants["centred_bias"] = Constants("int32_t", 4, np.pad(centred, (0, -op.channels % VECTOR_BLOCK)), None)
@@ -221,15 +225,11 @@ class Layout:
 
 
 def _blocked(weights: Array, block: int, depth: int) -> Array:
-    """[block of outputs][group of inputs][output][input], padded with zeros; one row for each group."""
+    """Weights as [block of outputs][group of inputs][output][input], padded with zeros; one row for each group."""
     padded = np.pad(weights, ((0, -len(weights) % depth), (0, -weights.shape[1] % block)))
     grouped = padded.reshape(-1, depth, padded.shape[1] // block, block)
     return grouped.transpose(2, 0, 3, 1).reshape(-1, block * depth)
 
 
 def _as_it_is(values: Array) -> Constants:
-    return Constants(_c_type(values), values.itemsize, values, values)
-
-
-def _c_type(values: Array) -> str:
-    return "float" if values.dtype == np.float32 else f"{values.dtype}_t"
+    return Constants("float" if values.dtype == np.float32 else f"{values.dtype}_t", values.itemsize, values, values)

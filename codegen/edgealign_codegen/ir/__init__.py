@@ -229,7 +229,6 @@ class Op:
         return Rescale(multiplier, shift, int(low), int(high))
 
 
-@dataclass(frozen=True, eq=False)
 class Direct(Op):
     """An op that gives its own `run` and makes no use of a bias. Its `finish` only states the bounds of its output."""
 
@@ -269,7 +268,7 @@ class Graph:
         order = [self.input, *(op.output for op in self.ops)]
         wiring = [[order.index(name) for name in op.inputs] for op in self.ops]
         parts = (wiring, *(self.tensors[name] for name in order), *self.ops)
-        return int(digest(text for part in parts for text in _content(part))[:16], 16)
+        return int(digest(text for part in parts for text in _hashed_parts(part))[:16], 16)
 
     def sum_range(self, op: Op) -> tuple[Array, Array]:
         return op.sum_range(self.largest(op.inputs[0]))
@@ -290,16 +289,16 @@ class Graph:
         return dataclasses.replace(self, ops=tuple(ops), tensors={name: self.tensors[name] for name in names})
 
 
-def _content(value: Any) -> Iterator[str | bytes]:
+def _hashed_parts(value: Any) -> Iterator[str | bytes]:
     if dataclasses.is_dataclass(value):
         yield type(value).__name__
         for field in dataclasses.fields(value):
             if field.name not in ("name", "inputs", "output"):
-                yield from _content(getattr(value, field.name))
+                yield from _hashed_parts(getattr(value, field.name))
     elif isinstance(value, np.ndarray):
         yield value.astype("<f8").tobytes()
     elif isinstance(value, tuple) and any(map(dataclasses.is_dataclass, value)):
         for item in value:
-            yield from _content(item)
+            yield from _hashed_parts(item)
     else:
         yield str(value)

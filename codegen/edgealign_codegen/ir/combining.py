@@ -64,7 +64,6 @@ class Merge(Op):
         return replace(self, weights=weights, bias=round(offset * 2**shift) - zeros, finish=finish)
 
 
-@dataclass(frozen=True, eq=False)
 class Add(Merge):
     """sum = weights . inputs"""
 

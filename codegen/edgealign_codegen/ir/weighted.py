@@ -60,7 +60,6 @@ class Weighted(Op):
         return replace(self, weights=whole.astype(np.int8), bias=bias.astype(np.int64), finish=finish)
 
 
-@dataclass(frozen=True, eq=False)
 class Conv(Weighted):
     """A convolution or a dense layer. Its weights have a row for each channel of each tap."""
 
@@ -69,7 +68,6 @@ class Conv(Weighted):
         return np.asarray(patches.reshape(-1, len(self.weights)) @ self.weights.astype(patches.dtype))
 
 
-@dataclass(frozen=True, eq=False)
 class Depthwise(Weighted):
     """A convolution of each channel alone, with a row of weights for each tap. At 1x1 it scales channels, or pads."""
 

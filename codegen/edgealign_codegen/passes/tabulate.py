@@ -39,7 +39,7 @@ def _over_bytes(window: Window) -> Window | None:
 
 
 def _two_layers(graph: Graph, first: Conv, window: Window) -> Lookup | None:
-    """Where `first` maps each byte to one position, the tables can take in its activation and the next layer."""
+    """A lookup for `first`, its activation and the next layer, if `first` turns each byte into one position."""
     readers = graph.readers(first.output)
     rows, columns = window.rows.size, window.columns.size
     if window.taps > 1 or window.positions != rows * columns or len(readers) != 1:
@@ -59,7 +59,7 @@ def _two_layers(graph: Graph, first: Conv, window: Window) -> Lookup | None:
 
 
 def _lookup(graph: Graph, replaces: tuple[Conv, ...], window: Window, features: Array) -> Lookup | None:
-    """`features` holds what the last replaced layer reads at one tap, for each value of a byte."""
+    """The op that stands for `replaces`, if it fits. `features` is what the last of them reads at a tap, by byte."""
     last = replaces[-1]
     entries = window.taps * 256 * last.channels
     if entries * 2 > TABLE_BYTES:

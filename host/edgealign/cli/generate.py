@@ -1,6 +1,7 @@
 """`edgealign generate`: a Keras model as a C library, an accelerator or a LiteRT file."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -50,16 +51,7 @@ def _kinds(_context: click.Context, _option: click.Parameter, text: str) -> set[
 @steps_option
 @click.option("--name", default=_DEFAULT_NAME, help="The prefix of the C files, types and functions.")
 def generate(
-    model: str,
-    folder: Path,
-    precision: str,
-    kinds: set[str],
-    board: str | None,
-    array: str | None,
-    calibration: Path | None,
-    binary_input: bool,
-    steps: int | None,
-    name: str,
+    model: str, folder: Path, kinds: set[str], board: str | None, array: str | None, name: str, **settings: Any
 ) -> None:
     """Compile a Keras model to a C99 library, an accelerator for an FPGA, or a file for LiteRT.
 
@@ -78,7 +70,8 @@ def generate(
     if array and not hardware:
         raise InputError("--array sizes an accelerator. Add --emit verilog or --emit hls.")
     size, target = ArraySize.parse(array) if array else None, description.load(board or "arty")
-    conversion = models.Conversion(models.ModelFile(model), precision, calibration, steps, binary_input=binary_input)
+    conversion = models.Conversion(models.ModelFile(model), **settings)
+    precision = conversion.precision
     if (aligns := conversion.family is not None) and name != _DEFAULT_NAME:
         raise InputError(f"{model}: an aligner's model is always named {_DEFAULT_NAME}. Leave out --name.")
 

@@ -27,8 +27,7 @@ Choices = tuple[NDArray[Any], NDArray[Any]]
 @dataclass(frozen=True)
 class Labeller:
     model: models.AnyModel
-    classes: Sequence[str]
-    """Empty if it gives angles."""
+    classes: Sequence[str]  # The names of its classes: none if it gives angles.
 
     @property
     def header(self) -> str:
@@ -44,7 +43,7 @@ class Labeller:
 
 
 def on_host(model: models.AnyModel) -> Callable[[object], Choices]:
-    """The counterpart of a board's `predict_best`."""
+    """A function that labels a batch on this computer, as a board's `predict_best` does."""
     compiled = CompiledModel(model.graph)
 
     def predict_best(batch: object) -> Choices:
@@ -56,7 +55,7 @@ def on_host(model: models.AnyModel) -> Callable[[object], Choices]:
 
 
 def load(name: models.ModelName) -> Labeller:
-    """TensorFlow is imported only the first time that a model is seen."""
+    """The labeller of this name or file. Any other model is refused."""
     model = models.load_any(name, "float32")
     graph = model.graph
     takes, gives = graph.input_shape, graph.output_shape
@@ -68,7 +67,7 @@ def load(name: models.ModelName) -> Labeller:
 
 
 def _classes(path: Path, count: int) -> list[str]:
-    """Saving a model again from Keras drops the names."""
+    """The names of a labeller's classes, or their numbers if saving it again from Keras has dropped the names."""
     names = zipfile.Path(path, CLASSES_FILE)
     if not names.exists():
         return list(map(str, range(count)))

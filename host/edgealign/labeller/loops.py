@@ -12,7 +12,7 @@ _NOT_A_RESIDUE = re.compile("[^A-Za-z]")
 
 
 def checked_loop(text: str) -> str:
-    """In capitals, without white space or a final stop."""
+    """The loop in capitals, without white space or a final stop. Anything but a loop is refused."""
     loop = "".join(text.split()).removesuffix("*")
     if bad := _NOT_A_RESIDUE.search(loop):
         hint = "Remove the alignment's gaps first." if bad[0] in "-.~" else "Use one-letter codes."
@@ -25,7 +25,7 @@ def checked_loop(text: str) -> str:
 
 
 class LoopFile(SequenceFile):
-    """Iterating gives records whose sequences are loops."""
+    """A FASTA file whose records are checked loops."""
 
     def _next_record(self, title: str, sequence: str, quality: str | None) -> Record:
         name = super()._next_record(title, "", None).name

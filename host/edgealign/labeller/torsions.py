@@ -20,12 +20,12 @@ _TOKEN_OF_BYTE[list(b"\0" + AMINO_ACIDS.encode())] = range(UNKNOWN)
 
 
 def tokens_of(loops: Sequence[str]) -> NDArray[np.int32]:
-    """A row for each checked loop, padded at its end."""
+    """The model's input for checked loops: a row of tokens for each, padded at its end."""
     return _TOKEN_OF_BYTE[np.array(loops, f"S{MAX_RESIDUES}").view(np.uint8).reshape(-1, MAX_RESIDUES)]
 
 
 def angles_of(bins: NDArray[Any]) -> NDArray[Any]:
-    """phi and psi, along a new last axis."""
+    """The phi and psi at the centre of each bin, along a new last axis."""
     return np.asarray(BIN_CENTRES[np.stack(np.divmod(bins, BINS), axis=-1)])
 
 

@@ -105,7 +105,7 @@ def _check_call(site: Site, node: Any, tensors: list[Any]) -> None:
 
 
 def _needed(ops: list[Op], output: str) -> list[Op]:
-    """Leaves out masks that nothing reads."""
+    """The ops on which `output` depends, which leaves out masks that nothing reads."""
     wanted = {output}
     for op in reversed(ops):
         if op.output in wanted:

@@ -21,7 +21,7 @@ def add(site: Site, parts: Sequence[Value], weights: Sequence[float]) -> Value:
 
 
 def concatenate(site: Site, parts: Sequence[Value], axis: int) -> Value:
-    """Whatever the axis, the values from it on lie together, so they serve as the channels of one position."""
+    """Joins `parts` along `axis`. The values from it on lie together, so they serve as one position's channels."""
     first = parts[0].shape
     shape = (*first[:axis], sum(part.shape[axis] for part in parts), *first[axis + 1 :])
     widths = tuple(math.prod(part.shape[axis:]) for part in parts)
@@ -53,7 +53,7 @@ def lower_concatenate(site: Site) -> Value:
 
 
 def _shared_mask(site: Site) -> str | None:
-    """A step is real if it is real in any input."""
+    """The mask of a merge's output, in which a step is real if it is real in any input."""
     masks = {part.mask for part in site.inputs}
     if None in masks:
         return None

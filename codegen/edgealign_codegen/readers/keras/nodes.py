@@ -25,7 +25,7 @@ def operands(node: Any) -> list[Any]:
 
 
 def own_masks(node: Any) -> list[Any]:
-    """Those given to a call in place of the masks that its inputs carry."""
+    """The masks that a call is given in place of those that its inputs carry."""
     pairs = zip(_masks(node), operands(node), strict=False)
     return [mask for mask, x in pairs if mask is not None and not _same(mask, getattr(x, "_keras_mask", None))]
 

@@ -76,7 +76,7 @@ def _with_mask(site: Site, output: Value) -> Value:
 
 
 def _recurrent(site: Site, direction: str = "") -> Value:
-    """The input's share of every step's sums is one dense layer, which leaves only the state's share to the loop."""
+    """Lowers one direction: a dense layer for the input's share of every step's sums, then the loop over the state."""
     layer, source = site.layer, site.source
     site.require_stock()
     if type(layer).__name__ not in _CELLS:

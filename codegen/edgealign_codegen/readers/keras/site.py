@@ -50,7 +50,7 @@ class Site:
     def add(
         self, kind: type[Op], inputs: list[str], shape: tuple[int, ...], window: Window, part: str = "", **fields: Any
     ) -> Value:
-        """`part` tells apart the ops of one layer."""
+        """Appends an op of this `kind` to the graph, and gives its output. `part` tells apart the ops of one layer."""
         name = f"{self.name} ({part})" if part else self.name
         output = f"{len(self.draft.ops)}:{name}"  # A layer may be called more than once.
         if min(shape) < 1:

@@ -128,7 +128,7 @@ def _spatial_sizes(site: Site) -> tuple[int, ...]:
 
 
 def _window(site: Site, axes: list[Axis]) -> Window:
-    """A layer of one dimension slides along the columns, where its window is unbroken in memory."""
+    """The window with these axes. A 1D layer slides along the columns, where its window is unbroken in memory."""
     steps = math.prod(site.source.shape[: site.outer_axes])
     return Window(axes[0] if len(axes) == 2 else Axis(steps, steps), axes[-1], site.source.shape[-1])
 
