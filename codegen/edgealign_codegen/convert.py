@@ -39,7 +39,7 @@ def convert(
         if calibration is None:
             raise InputError(
                 f"int8 needs calibration inputs, since the model is not on the integer grid: {reason}. "
-                "Give a few hundred typical inputs, as in --calibration X.npy, or use float32."
+                "Give --calibration X.npy (`calibration` in Python), a few hundred typical inputs, or use float32."
             ) from None
         return check(quantise(graph, calibration))
     return on_grid if precision == "int8" else replace(graph, exact=True)

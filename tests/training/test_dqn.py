@@ -118,7 +118,8 @@ def test_maml_moves_the_weights_from_before_it_adapted():
     states = np.ones((1, 3, 32, 1), np.float32)
     batch = Transitions(states, np.int32([1]), np.float32([50]), np.float32([0]), states)
     before = model.get_weights()[1]
-    Agent(model, 1e-5).meta_learn([batch], batch)
+    agent = Agent(model, 1e-5)  # A tf.function holds its object weakly.
+    agent.meta_learn([batch], batch)
     np.testing.assert_allclose(model.get_weights()[1] - before, [-1e-5, 1e-5, -1e-5], rtol=0.01)
 
 
