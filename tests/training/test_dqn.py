@@ -1,6 +1,7 @@
 import csv
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -10,7 +11,7 @@ from edgealign.cli import main
 from edgealign.engine.families import Image, family_of
 from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_training.finetune import costs
-from edgealign_training.networks.banded import banded, keras
+from edgealign_training.networks.banded import banded
 from edgealign_training.networks.dqn import new_network, widen
 from edgealign_training.pairs.episodes import Simulator
 from edgealign_training.pairs.simulator import Profile, simulate_pair
@@ -117,7 +118,8 @@ def test_maml_moves_the_weights_from_before_it_adapted():
     states = np.ones((1, 3, 32, 1), np.float32)
     batch = Transitions(states, np.int32([1]), np.float32([50]), np.float32([0]), states)
     before = model.get_weights()[1]
-    Agent(model, 1e-5).meta_learn([batch], batch)
+    agent = Agent(model, 1e-5)  # A tf.function holds its object weakly.
+    agent.meta_learn([batch], batch)
     np.testing.assert_allclose(model.get_weights()[1] - before, [-1e-5, 1e-5, -1e-5], rtol=0.01)
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..ir import Array, Axis, Conv, Graph, Lookup, Window
-from ..ir.interpreter import run_op
+from ..ir import Array, Axis, Graph, Window
+from ..ir.weighted import Conv, Lookup
 
 # Larger tables would miss the cache, or crowd a microcontroller's flash, for little gain.
 TABLE_BYTES = 64 * 1024
@@ -39,7 +39,7 @@ def _over_bytes(window: Window) -> Window | None:
 
 
 def _two_layers(graph: Graph, first: Conv, window: Window) -> Lookup | None:
-    """Where `first` maps each byte to one position, the tables can take in its activation and the next layer."""
+    """A lookup for `first`, its activation and the next layer, if `first` turns each byte into one position."""
     readers = graph.readers(first.output)
     rows, columns = window.rows.size, window.columns.size
     if window.taps > 1 or window.positions != rows * columns or len(readers) != 1:
@@ -54,12 +54,12 @@ def _two_layers(graph: Graph, first: Conv, window: Window) -> Lookup | None:
     else:
         return None
     depth = len(first.weights)
-    features = run_op(replace(first, window=Window.pointwise((depth,))), _BITS[:, :depth])
+    features = replace(first, window=Window.pointwise((depth,))).run(_BITS[:, :depth])
     return _lookup(graph, (first, second), window, features)
 
 
 def _lookup(graph: Graph, replaces: tuple[Conv, ...], window: Window, features: Array) -> Lookup | None:
-    """`features` holds what the last replaced layer reads at one tap, for each value of a byte."""
+    """The op that stands for `replaces`, if it fits. `features` is what the last of them reads at a tap, by byte."""
     last = replaces[-1]
     entries = window.taps * 256 * last.channels
     if entries * 2 > TABLE_BYTES:

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgealign_codegen.ir import Add, Concatenate, Window
+from edgealign_codegen.ir import Window
+from edgealign_codegen.ir.combining import Add, Concatenate
 
-from .site import Site, Value
+from .site import Site, Value, lowers
 
 
 def add(site: Site, parts: Sequence[Value], weights: Sequence[float]) -> Value:
@@ -20,7 +21,7 @@ def add(site: Site, parts: Sequence[Value], weights: Sequence[float]) -> Value:
 
 
 def concatenate(site: Site, parts: Sequence[Value], axis: int) -> Value:
-    """Whatever the axis, the values from it on lie together, so they serve as the channels of one position."""
+    """Joins `parts` along `axis`. The values from it on lie together, so they serve as one position's channels."""
     first = parts[0].shape
     shape = (*first[:axis], sum(part.shape[axis] for part in parts), *first[axis + 1 :])
     widths = tuple(math.prod(part.shape[axis:]) for part in parts)
@@ -29,10 +30,19 @@ def concatenate(site: Site, parts: Sequence[Value], axis: int) -> Value:
     return site.add(Concatenate, inputs, shape, window, bias=0 * ones, weights=ones, widths=widths)
 
 
-def lower_sum(site: Site, weights: Sequence[float]) -> Value:
-    return replace(add(site, site.inputs, weights), mask=_shared_mask(site))
+@lowers("Add", "Subtract", "Average", sets_mask=True)
+def lower_sum(site: Site) -> Value:
+    count = len(site.inputs)
+    weights: dict[str, list[float]] = {"Add": [1] * count, "Subtract": [1, -1], "Average": [1 / count] * count}
+    return replace(add(site, site.inputs, weights[type(site.layer).__name__]), mask=_shared_mask(site))
 
 
+@lowers("ops.Add", "ops.Subtract")
+def lower_operator(site: Site) -> Value:
+    return add(site, site.inputs, [1, 1 if type(site.layer).__name__ == "Add" else -1])
+
+
+@lowers("Concatenate", "ops.Concatenate", sets_mask=True)
 def lower_concatenate(site: Site) -> Value:
     axis = site.axis(site.layer.axis or 0)
     if axis < 0:
@@ -43,7 +53,7 @@ def lower_concatenate(site: Site) -> Value:
 
 
 def _shared_mask(site: Site) -> str | None:
-    """A step is real if it is real in any input."""
+    """The mask of a merge's output, in which a step is real if it is real in any input."""
     masks = {part.mask for part in site.inputs}
     if None in masks:
         return None

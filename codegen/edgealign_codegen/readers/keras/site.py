@@ -1,6 +1,7 @@
 """One call of a Keras layer, and the means to turn it into ops."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,7 +50,7 @@ class Site:
     def add(
         self, kind: type[Op], inputs: list[str], shape: tuple[int, ...], window: Window, part: str = "", **fields: Any
     ) -> Value:
-        """`part` tells apart the ops of one layer."""
+        """Appends an op of this `kind` to the graph, and gives its output. `part` tells apart the ops of one layer."""
         name = f"{self.name} ({part})" if part else self.name
         output = f"{len(self.draft.ops)}:{name}"  # A layer may be called more than once.
         if min(shape) < 1:
@@ -96,3 +97,20 @@ class Site:
         self.require("compute_dtype", "float32")
         self.require("data_format", "channels_last")
         self.require("quantization_mode", None)
+
+
+Lowering = Callable[[Site], Value]
+LOWERINGS: dict[str, tuple[Lowering, bool]] = {}
+
+
+def lowers(*kinds: str, sets_mask: bool = False) -> Callable[[Lowering], Lowering]:
+    """Registers a function for these classes of layer. "ops.Add" is one of keras.ops, and "Conv?D" is 1D and 2D.
+
+    With `sets_mask` it works out its output's mask. Otherwise its input's is passed on or dropped, as in Keras.
+    """
+
+    def register(lowering: Lowering) -> Lowering:
+        LOWERINGS.update({kind.replace("?", rank): (lowering, sets_mask) for kind in kinds for rank in "12"})
+        return lowering
+
+    return register
