@@ -12,10 +12,8 @@ static bool is_sound(ea_mapping *mapping, const ea_reference *reference, uint32_
     for (int side = 0; side < 2; side++) {
         const ea_run *runs = side ? mapping->right : mapping->left;
         uint32_t count = side ? place->right_runs : place->left_runs;
-        for (uint32_t i = 0; i < count; i++) {
-            target += (runs[i] & 3) != EA_INSERTION ? runs[i] >> 2 : 0;
-            query += (runs[i] & 3) != EA_DELETION ? runs[i] >> 2 : 0;
-        }
+        for (uint32_t i = 0; i < count; i++)
+            target += ea_run_span(runs[i]).target, query += ea_run_span(runs[i]).query;
         ea_count_runs(&mapping->totals, scoring, runs, count);
     }
     /* Only a hit that was false to begin with has a gap on both sides of it. */
@@ -201,7 +199,7 @@ static inline uint32_t query_base(const char *query, const ea_extension *place, 
 static uint32_t slide(const ea_mapping *mapping, const ea_reference *reference, const char *query, ea_point at,
                       ea_run gap, uint32_t matches)
 {
-    const ea_point end = ea_point_add(at, gap >> 2, gap >> 2);
+    const ea_point end = ea_point_add(at, ea_length(gap), ea_length(gap));
     uint32_t moved = 0;
     if ((gap & 3) == EA_DELETION)
         while (moved < matches
@@ -221,7 +219,7 @@ static void append(ea_cigar *cigar, ea_run *held, ea_operation operation, uint32
     if (!length)
         return;
     if ((*held & 3) != operation) {
-        ea_cigar_write(cigar, held, *held >> 2 != 0);
+        ea_cigar_write(cigar, held, ea_length(*held) != 0);
         *held = operation;
     }
     *held += length << 2;
@@ -237,7 +235,7 @@ void ea_mapping_cigar(const ea_mapping *mapping, const ea_reference *reference, 
     for (uint32_t i = 0, left = place->left_runs; i < left + place->right_runs; i++) {
         ea_run run = i < left ? mapping->left[left - 1 - i] : mapping->right[i - left];
         ea_operation operation = (ea_operation)(run & 3);
-        uint32_t length = run >> 2;
+        uint32_t length = ea_length(run);
         if (operation == EA_MATCH) {
             matches += length;
         } else {
@@ -248,8 +246,8 @@ void ea_mapping_cigar(const ea_mapping *mapping, const ea_reference *reference, 
             matches = moved;
             must_stay = operation != EA_MISMATCH;
         }
-        at = ea_point_add(at, operation != EA_INSERTION ? length : 0, operation != EA_DELETION ? length : 0);
+        at = ea_point_after(at, run);
     }
     append(cigar, &held, EA_MATCH, matches);
-    ea_cigar_write(cigar, &held, held >> 2 != 0);
+    ea_cigar_write(cigar, &held, ea_length(held) != 0);
 }

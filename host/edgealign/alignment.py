@@ -28,6 +28,11 @@ class Alignment(NamedTuple):
     """The bases that `cigar` covers, from 0 and without the end. The query's are on the strand that was given."""
 
     @property
+    def lengths(self) -> tuple[int, int]:
+        """How many bases of the target and of the query `cigar` covers."""
+        return self.target_end - self.target_start, self.query_end - self.query_start
+
+    @property
     def runs(self) -> list[tuple[int, str]]:
         return [(int(length), operation) for length, operation in _RUN.findall(self.cigar)]
 

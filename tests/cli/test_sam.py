@@ -112,5 +112,5 @@ def test_an_output_named_sam_is_sam(align):
 def test_writers_take_an_alignment_of_part_of_a_pair(format_name, expected):
     target, query, stream = Record("t", "AAGATCAA"), Record("q", "CGATCAA", "1234567"), io.BytesIO()
     with writer(format_name, stream, [target], print) as write:
-        write([Hit(target, query, Alignment("4=", 8, "-", 4, 0, 0, 0, 2, 6, 1, 5), 2, 6, 1, 5)])
+        write([Hit(target, query, Alignment("4=", 8, "-", 4, 0, 0, 0, 2, 6, 1, 5))])
     assert expected in stream.getvalue().decode()

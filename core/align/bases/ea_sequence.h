@@ -105,15 +105,13 @@ static inline ea_point ea_corner(const ea_sequences *both)
 
 static inline ea_point ea_point_add(ea_point at, uint32_t target, uint32_t query)
 {
-    ea_point sum = {at.target + target, at.query + query};
-    return sum;
+    return (ea_point){at.target + target, at.query + query};
 }
 
 /* The bases of each sequence that a run crosses. */
 static inline ea_point ea_run_span(ea_run run)
 {
-    ea_point span = {(run & 3) != EA_INSERTION ? ea_length(run) : 0, (run & 3) != EA_DELETION ? ea_length(run) : 0};
-    return span;
+    return (ea_point){(run & 3) != EA_INSERTION ? ea_length(run) : 0, (run & 3) != EA_DELETION ? ea_length(run) : 0};
 }
 
 static inline ea_point ea_point_after(ea_point at, ea_run run)

@@ -14,8 +14,7 @@ void ea_path_open(ea_path *path, const ea_job *job, ea_totals *totals)
     *totals = (ea_totals){.score_to_beat = EA_UNBEATABLE};
 }
 
-/* Returns the bases that the runs cross. */
-static inline ea_point count_runs(ea_totals *totals, ea_scoring scoring, const ea_run *runs, uint32_t count)
+ea_point ea_count_runs(ea_totals *totals, ea_scoring scoring, const ea_run *runs, uint32_t count)
 {
     uint32_t columns = 0, matches = 0, gaps = 0, gap_bases = 0, deleted = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -32,11 +31,6 @@ static inline ea_point count_runs(ea_totals *totals, ea_scoring scoring, const e
     totals->matches += matches;
     totals->edits += columns - matches;
     return (ea_point){columns - (gap_bases - deleted), columns - deleted};
-}
-
-void ea_count_runs(ea_totals *totals, ea_scoring scoring, const ea_run *runs, uint32_t count)
-{
-    count_runs(totals, scoring, runs, count);
 }
 
 static void remove_spans(ea_path *path, uint32_t first, uint32_t count)
@@ -67,7 +61,7 @@ void ea_path_write(ea_path *path, uint32_t count)
     ea_runs *held = &path->held;
     const uint32_t first = !ea_length(held->runs[0]);
     if (count > first) {
-        const ea_point crossed = count_runs(path->totals, path->scoring, held->runs + first, count - first);
+        const ea_point crossed = ea_count_runs(path->totals, path->scoring, held->runs + first, count - first);
         path->sink.write(path->sink.context, held->runs + first, count - first);
         path->start = ea_point_add(path->start, crossed.target, crossed.query);
     }

@@ -26,8 +26,8 @@ typedef struct {
     ea_query_span solved[EA_PATH_SPANS]; /* What the programme placed, in order, and `totals` does not count yet. */
 } ea_path;
 
-/* Adds to the score, the matches and the edits. */
-void ea_count_runs(ea_totals *totals, ea_scoring scoring, const ea_run *runs, uint32_t count);
+/* Adds to the score, the matches and the edits. Returns the bases that the runs cross. */
+ea_point ea_count_runs(ea_totals *totals, ea_scoring scoring, const ea_run *runs, uint32_t count);
 
 void ea_path_open(ea_path *path, const ea_job *job, ea_totals *totals);
 

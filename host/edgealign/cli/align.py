@@ -1,7 +1,6 @@
 """`edgealign align`."""
 
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 import click
@@ -55,4 +54,4 @@ def _letters(pair: Pair) -> int:
 
 def _align_batch(aligner: Aligner, kind: str, pairs: list[Pair]) -> list[Hit]:
     alignments = aligner.align_many([(target.sequence, query.sequence) for target, query in pairs])
-    return list(map(Hit.of_pair, pairs, alignments, repeat(kind)))
+    return [Hit(*pair, alignment, kind) for pair, alignment in zip(pairs, alignments, strict=True)]

@@ -43,7 +43,7 @@ class SuspectPairs:
 
 def _fault(hit: Hit) -> str | None:
     alignment, matches = hit.alignment, hit.alignment.matches
-    shorter, longer = sorted((hit.target_end - hit.target_start, hit.query_end - hit.query_start))
+    shorter, longer = sorted(alignment.lengths)
     if hit.kind == "overlap":
         if matches < min(_CHANCE_OVERLAP, 3 * min(len(hit.target.sequence), len(hit.query.sequence)) / 4):
             return _NO_OVERLAP
@@ -60,7 +60,7 @@ def _fault(hit: Hit) -> str | None:
 
 def _unknown_columns(hit: Hit) -> int:
     """The mismatches that hold an N or another ambiguity code, which are no evidence either way."""
-    target, query = hit.target.sequence[hit.target_start : hit.target_end], hit.aligned_query
+    target, query = hit.target.sequence[hit.alignment.target_start : hit.alignment.target_end], hit.aligned_query
     if not _UNKNOWN.search(target) and not _UNKNOWN.search(query):
         return 0
     target_at = query_at = count = 0

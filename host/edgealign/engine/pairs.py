@@ -84,7 +84,8 @@ class PairAligner:
 
     def batch(self, pairs: Sequence[Pair]) -> list[Alignment]:
         letters, lengths = join_pairs(pairs)
-        output = _memory.output if len(letters) <= BATCH_LETTERS else Output(len(pairs), len(letters))
+        fits = len(letters) <= BATCH_LETTERS and len(pairs) <= BATCH_ITEMS
+        output = _memory.output if fits else Output(len(pairs), len(letters))
         size = self._align_pairs(letters, lengths, len(pairs), self._settings, output.results, output.cigars)
         if size < 0:
             raise ValueError(_BAD_LETTER)

@@ -15,34 +15,25 @@ _NO_ALIGNMENT = Alignment("", 0, "+", 0, 0, 0, 0, 0, 0, 0, 0)
 
 
 class Hit(NamedTuple):
-    """An alignment with its two records. Spans are as in PAF: from 0, without the end, on the query as given."""
+    """An alignment with its two records."""
 
     target: Record
     query: Record
     alignment: Alignment
-    target_start: int
-    target_end: int
-    query_start: int
-    query_end: int
     kind: str = "global"
     """For a pair, "overlap" if its ends are free. For a mapped read, that of its Mapping, or "unmapped"."""
     quality: int = UNKNOWN_QUALITY
 
-    @classmethod
-    def of_pair(cls, pair: tuple[Record, Record], alignment: Alignment, kind: str = "global") -> "Hit":
-        target, query = pair
-        return cls(target, query, alignment, *alignment[7:], kind)
-
     @property
     def aligned_query(self) -> str:
         """The query's span, on the target's strand."""
-        sequence = self.query.sequence[self.query_start : self.query_end]
+        sequence = self.query.sequence[self.alignment.query_start : self.alignment.query_end]
         return reverse_complement(sequence) if self.alignment.strand == "-" else sequence
 
     @property
     def clips(self) -> tuple[int, int]:
         """How many of the query's bases lie before and after the alignment, along the target."""
-        before, after = self.query_start, len(self.query.sequence) - self.query_end
+        before, after = self.alignment.query_start, len(self.query.sequence) - self.alignment.query_end
         return (after, before) if self.alignment.strand == "-" else (before, after)
 
 
@@ -52,7 +43,12 @@ def mapped_hits(targets: Sequence[Record], reads: Iterable[Record], found: Itera
     add, make = hits.append, tuple.__new__  # The classes' own constructors take twice as long.
     for read, mappings in zip(reads, found, strict=True):
         for mapping in mappings:
-            add(make(Hit, (targets[mapping[1]], read, make(Alignment, mapping[8:] + mapping[2:6]), *mapping[2:8])))
+            add(
+                make(
+                    Hit,
+                    (targets[mapping[1]], read, make(Alignment, mapping[8:] + mapping[2:6]), mapping[6], mapping[7]),
+                )
+            )
         if not mappings:
-            add(make(Hit, (_NOWHERE, read, _NO_ALIGNMENT, 0, 0, 0, 0, "unmapped", 0)))
+            add(make(Hit, (_NOWHERE, read, _NO_ALIGNMENT, "unmapped", 0)))
     return hits

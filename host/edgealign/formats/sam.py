@@ -94,12 +94,12 @@ class _Encoder:
         return name, bool(sequence.translate(None, b"ACGTUN"))
 
     def _record(self, hit: Hit, other_parts: str) -> str:
-        target, (name, sequence, quality), alignment, target_start, target_end, start, end, kind, certainty = hit
+        target, (name, sequence, quality), alignment, kind, certainty = hit
+        cigar, score, strand, _, edits, bridged, _, target_start, target_end, start, end = alignment
         if len(name) > _LONGEST_QUERY_NAME or _ILLEGAL_IN_QUERY_NAME.search(name):
             name = self._noting_change(name, _ILLEGAL_IN_QUERY_NAME.sub(_percent_encoded, name)[:_LONGEST_QUERY_NAME])
         if target_start == target_end or start == end:
             return f"{name}\t{_UNMAPPED}\t*\t0\t0\t*\t*\t0\t0\t{_as_dna(sequence) or '*'}\t{quality or '*'}\n"
-        cigar, score, strand, _, edits, bridged = alignment[:6]
         flag, clip, before, after = _FLAGS[kind], "S", start, len(sequence) - end
         if flag:  # The primary record has the whole read, which may be a genome with hundreds of other records.
             clip, sequence, quality = "H", sequence[start:end], quality and quality[start:end]
@@ -134,11 +134,11 @@ class _Encoder:
     def _part(self, hit: Hit) -> str:
         """A hit's entry in SA. Every part lists the others, so its CIGAR is cut down to cover the same bases."""
         (name, ambiguous), (before, after) = self._declared(hit.target), hit.clips
-        target_span, span = hit.target_end - hit.target_start, hit.query_end - hit.query_start
+        target_span, span = hit.alignment.lengths
         both = min(target_span, span)
         cigar = _runs((before, "S"), (both, "M"), (span - both, "I"), (target_span - both, "D"), (after, "S"))
         edits = hit.alignment.edits - (_equal_ambiguity_codes(hit) if ambiguous else 0)
-        return f"{name},{hit.target_start + 1},{hit.alignment.strand},{cigar},{hit.quality},{edits};"
+        return f"{name},{hit.alignment.target_start + 1},{hit.alignment.strand},{cigar},{hit.quality},{edits};"
 
     def _noting_change(self, old: str, new: str) -> str:
         if new != old:
@@ -167,7 +167,7 @@ def _equal_ambiguity_codes(hit: Hit) -> int:
     if not any(code in sequence for code in _AMBIGUITY_CODES):
         return 0
     target = hit.target.sequence
-    target_at, query_at, count = hit.target_start, 0, 0
+    target_at, query_at, count = hit.alignment.target_start, 0, 0
     for length, operation in hit.alignment.runs:
         if operation == "X":
             columns = zip(

@@ -21,10 +21,12 @@ def text_view(hit: Hit) -> str:
     ]
     if hit.kind not in ("global", "overlap"):
         lines.append(f"{hit.kind}, mapping quality {hit.quality}")
-    digits = len(str(max(hit.target_end, hit.query_end)))
-    query_first, query_step = (hit.query_end, -1) if alignment.strand == "-" else (hit.query_start + 1, 1)
+    digits = len(str(max(hit.alignment.target_end, hit.alignment.query_end)))
+    query_first, query_step = (
+        (hit.alignment.query_end, -1) if alignment.strand == "-" else (hit.alignment.query_start + 1, 1)
+    )
     for target_line, mark_line, query_line in zip(
-        _numbered("target", targets, hit.target_start + 1, 1, digits),
+        _numbered("target", targets, hit.alignment.target_start + 1, 1, digits),
         (" " * (digits + 8) + block for block in _blocks(marks)),
         _numbered("query", queries, query_first, query_step, digits),
         strict=True,
@@ -35,7 +37,7 @@ def text_view(hit: Hit) -> str:
 
 def _rows(hit: Hit) -> tuple[str, str, str]:
     target, query = hit.target.sequence, hit.aligned_query
-    target_at, query_at = hit.target_start, 0
+    target_at, query_at = hit.alignment.target_start, 0
     targets, marks, queries = [], [], []
     for length, operation in hit.alignment.runs:
         marks.append(_MARKS[operation] * length)

@@ -15,10 +15,10 @@ _PAF_TYPES = {"global": "", "overlap": "", "primary": "\ttp:A:P", "supplementary
 
 
 def paf_line(hit: Hit) -> str:
-    (target_name, target, _), (name, query, _), alignment, target_start, target_end, start, end, kind, quality = hit
+    (target_name, target, _), (name, query, _), alignment, kind, quality = hit
     if kind == "unmapped":
         return ""
-    cigar, score, strand, matches, edits, bridged = alignment[:6]
+    cigar, score, strand, matches, edits, bridged, _, target_start, target_end, start, end = alignment
     return (
         f"{name}\t{len(query)}\t{start}\t{end}\t{strand}\t"
         f"{target_name}\t{len(target)}\t{target_start}\t{target_end}\t{matches}\t{matches + edits}\t{quality}\t"
@@ -29,10 +29,10 @@ def paf_line(hit: Hit) -> str:
 def actions_line(hit: Hit) -> str:
     if hit.kind == "unmapped":
         return ""
-    spans = (
-        "" if hit.kind == "global" else f"\t{hit.query_start}\t{hit.query_end}\t{hit.target_start}\t{hit.target_end}"
-    )
-    return f"{hit.query.name}\t{hit.target.name}\t{hit.alignment.strand}\t{hit.alignment.actions}{spans}\n"
+    alignment = hit.alignment
+    spans = alignment.query_start, alignment.query_end, alignment.target_start, alignment.target_end
+    fields = hit.query.name, hit.target.name, alignment.strand, alignment.actions, *spans * (hit.kind != "global")
+    return "\t".join(map(str, fields)) + "\n"
 
 
 _HEADERLESS = {"paf": paf_line, "text": text_view, "actions": actions_line}
