@@ -48,9 +48,8 @@ uint32_t ea_count_unknown(ea_sequences *both, ea_point at, uint32_t most);
 
 static inline ea_word ea_word_shift(ea_word first, ea_word second, uint32_t shift)
 {
-    ea_word word = {ea_funnel(first.low, second.low, shift), ea_funnel(first.high, second.high, shift),
-                    ea_funnel(first.known, second.known, shift)};
-    return word;
+    return (ea_word){ea_funnel(first.low, second.low, shift), ea_funnel(first.high, second.high, shift),
+                     ea_funnel(first.known, second.known, shift)};
 }
 
 /* Bit i is set if base i is the same in both, taking N for A. Loops keep `b` fixed, and so invert it only once. */
@@ -62,8 +61,7 @@ static inline uint32_t ea_word_matches(ea_word a, ea_word b) { return ea_word_eq
 /* 32 copies of base i. */
 static inline ea_word ea_repeated_base(ea_word word, uint32_t i)
 {
-    ea_word all = {0 - (word.low >> i & 1), 0 - (word.high >> i & 1), 0 - (word.known >> i & 1)};
-    return all;
+    return (ea_word){0 - (word.low >> i & 1), 0 - (word.high >> i & 1), 0 - (word.known >> i & 1)};
 }
 
 /* `at` is at most the length, here and below. */
@@ -82,8 +80,7 @@ static inline ea_word ea_word_at(ea_sequence *sequence, uint32_t at)
 
 static inline ea_window ea_window_in(const ea_word *around, uint32_t at)
 {
-    ea_window window = {ea_word_shift(around[0], around[1], at % 32), ea_word_shift(around[1], around[2], at % 32)};
-    return window;
+    return (ea_window){ea_word_shift(around[0], around[1], at % 32), ea_word_shift(around[1], around[2], at % 32)};
 }
 
 static inline ea_window ea_window_at(ea_sequence *sequence, uint32_t at)
@@ -99,8 +96,7 @@ static inline uint32_t ea_matches_at(ea_sequences *both, ea_point at)
 
 static inline ea_point ea_corner(const ea_sequences *both)
 {
-    ea_point corner = {both->target.source.length, both->query.source.length};
-    return corner;
+    return (ea_point){both->target.source.length, both->query.source.length};
 }
 
 static inline ea_point ea_point_add(ea_point at, uint32_t target, uint32_t query)
@@ -135,8 +131,7 @@ static inline uint32_t ea_count_matches(ea_sequences *both, ea_point at, uint32_
 /* The bases of each sequence between two points. */
 static inline ea_point ea_span(ea_point from, ea_point to)
 {
-    ea_point span = {to.target - from.target, to.query - from.query};
-    return span;
+    return (ea_point){to.target - from.target, to.query - from.query};
 }
 
 static inline uint32_t ea_shorter(ea_point span) { return ea_min(span.target, span.query); }

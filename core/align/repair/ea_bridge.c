@@ -43,8 +43,7 @@ uint8_t ea_free_gaps(const ea_sequences *both, ea_point from, ea_point to)
 /* A size whose longer side lies where it does in `like`. */
 static ea_point oriented(ea_point like, uint32_t longer, uint32_t shorter)
 {
-    ea_point size = {like.target >= like.query ? longer : shorter, like.target >= like.query ? shorter : longer};
-    return size;
+    return (ea_point){like.target >= like.query ? longer : shorter, like.target >= like.query ? shorter : longer};
 }
 
 static ea_box box_of(ea_point size, uint8_t free)
