@@ -5,6 +5,8 @@ import struct
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from edgealign.alignment import Alignment
@@ -63,7 +65,8 @@ class Client:
         self.reference = reference
         self.cycles = 0
         """The cycles of the board's clock that this client's jobs have taken."""
-        self._tag = secrets.randbits(32)  # Unlike those of an earlier host, whose replies may still arrive.
+        first = secrets.randbits(32)  # Unlike the tags of an earlier host, whose replies may still arrive.
+        self._tags = (tag % 2**32 for tag in count(first))
         self._lock = threading.Lock()
         self._trusted = False  # Whether the last greeting showed the right firmware.
         with self._turn():  # The first turn greets.
@@ -79,9 +82,9 @@ class Client:
     ) -> Walk:
         pair = self._checked(target, "target"), self._checked(query, "query")
         with self._turn():
-            job, totals = self._run(pair, Scoring.of(scoring), method=method)
+            job, totals = self._run(Job(self.channel, *pair, Scoring.of(scoring), method=method))
             if totals.other_strand or totals.score_to_beat != messages.UNBEATABLE:
-                reverse_job, reverse = self._run(pair, job.scoring, reverse=True, method=method)
+                reverse_job, reverse = self._run(replace(job, reverse=True))
                 if totals.other_strand or reverse.score > totals.score_to_beat:
                     job, totals = reverse_job, reverse
         counts = totals.matches, totals.edits, totals.bridged, totals.decisions
@@ -98,7 +101,7 @@ class Client:
         scoring, letters = Scoring.of(scoring), self._checked(read, "read")
         check_settings(scoring, xdrop)
         with self._turn():
-            job, totals = self._run((b"", letters), scoring, xdrop=xdrop)
+            job, totals = self._run(Job(self.channel, b"", letters, scoring, xdrop=xdrop))
             try:
                 return Search(from_words(job.runs, self.reference, letters, scoring), job.runs, totals.digest)
             except (BoardError, OverflowError):
@@ -113,13 +116,13 @@ class Client:
         """Runs the model on a batch as Keras's `predict` does: real inputs in, float32 out."""
         from edgealign.link import tensors
 
-        return tensors.predict(self, batch)
+        return tensors.predict(self.call, self.model.graph, batch)
 
     def predict_best(self, batch: object) -> tuple["Array", "Array"]:
         """The argmax of `predict` along its last axis, and the values there. Only these cross the link."""
         from edgealign.link import tensors
 
-        return tensors.predict_best(self, batch)
+        return tensors.predict_best(self.call, self.model.graph, batch)
 
     def call(self, packed_input: bytes, sizes: Sequence[int], row: int = 0) -> list[Stop]:
         """Runs the model on one input. See `Call` for the arguments."""
@@ -141,7 +144,10 @@ class Client:
                     self._greet()
                 yield
             except MalformedError as error:
-                raise BoardError(f"{self.channel.name}: the board sent {error}. {self._reflash}") from None
+                raise self._wrong_firmware(f"the board sent {error}") from None
+
+    def _wrong_firmware(self, sign: str) -> BoardError:
+        return BoardError(f"{self.channel.name}: {sign}. {self._reflash}")
 
     def _checked(self, sequence: str, role: str) -> bytes:
         letters = check_sequence(sequence, role)
@@ -149,13 +155,9 @@ class Client:
             raise InputError(f"the {role} has {len(sequence):,} bases, but {self.name} takes at most {limit:,}.")
         return letters
 
-    def _next_tag(self) -> int:
-        self._tag = (self._tag + 1) % 2**32
-        return self._tag
-
     def _hello(self) -> bytes:
         """The body of the board's greeting."""
-        request, seconds = Message(Kind.HELLO, self._next_tag()), self.channel.patience.greeting
+        request, seconds = Message(Kind.HELLO, next(self._tags)), self.channel.patience.greeting
         deadline = self.channel.clock() + seconds
         while self.channel.clock() < deadline:
             self.channel.send([request])
@@ -182,35 +184,23 @@ class Client:
                 f"{self.channel.name}: the board there is {self.greeting.board!r}, not {self.name!r}. "
                 "Check --board and --port."
             )
-        if self.greeting.model_hash == messages.UNUSABLE_NETWORK:
-            raise BoardError(
-                f"{self.channel.name}: the board's accelerator is dead, or holds another model than its firmware. "
-                f"{self._reflash}"
-            )
-        if self.greeting.model_hash != self.model.hash:
-            raise BoardError(
-                f"{self.channel.name}: the board runs model {self.greeting.model_hash:016x}, "
-                f"not {self.model.name} in {self.model.precision} ({self.model.hash:016x}). {self._reflash}"
-            )
+        if (running := self.greeting.model_hash) == messages.UNUSABLE_NETWORK:
+            raise self._wrong_firmware("the board's accelerator is dead, or holds another model than its firmware")
+        if running != self.model.hash:
+            wanted = f"{self.model.name} in {self.model.precision} ({self.model.hash:016x})"
+            raise self._wrong_firmware(f"the board runs model {running:016x}, not {wanted}")
         if self.reference is not None and (held := self.greeting.reference_hash) != self.reference.hash:
             found = "no reference" if held == messages.NO_REFERENCE else f"another reference ({held:016x})"
-            raise BoardError(f"{self.channel.name}: the board holds {found}. {self._reflash}")
+            raise self._wrong_firmware(f"the board holds {found}")
         self._trusted = True
 
-    def _run(
-        self,
-        pair: tuple[bytes, bytes],
-        scoring: Scoring,
-        reverse: bool = False,
-        xdrop: int | None = None,
-        method: Method = DEFAULT_METHOD,
-    ) -> tuple[Job, Totals]:
+    def _run(self, work: Job) -> tuple[Job, Totals]:
         def attempt(tag: int) -> tuple[Job, Totals] | None:
-            job = Job(self.channel, tag, *pair, scoring, reverse, xdrop, method)
+            job = replace(work, tag=tag)
             totals = job.run(self.greeting.lead_blocks)
             return (job, totals) if totals else None
 
-        job, totals = self._insist(attempt, "pair" if xdrop is None else "read")
+        job, totals = self._insist(attempt, "pair" if work.xdrop is None else "read")
         self.cycles += max(0, totals.cycles - self._board_cycles)
         self._board_cycles = totals.cycles
         return job, totals
@@ -218,7 +208,7 @@ class Client:
     def _insist(self, attempt: Callable[[int], _Result | None], unit: str, advice: str = "") -> _Result:
         """Repeats `attempt`, with a new tag each time, for as long as it gives None for work that the board lost."""
         for _ in range(_ATTEMPTS_AT_A_JOB):
-            if result := attempt(self._next_tag()):
+            if result := attempt(next(self._tags)):
                 return result
             self._greet()  # It may have restarted with other firmware.
         raise BoardError(

@@ -22,7 +22,6 @@ class Job:
     """The host's side of the alignment of one pair, or the mapping of one read."""
 
     channel: Channel
-    tag: int
     target: bytes
     query: bytes
     scoring: Scoring
@@ -31,9 +30,11 @@ class Job:
     xdrop: int | None = None
     """The X-drop, to map the query to the board's reference. The target is then empty, and `runs` are ea_map's."""
     method: Method = DEFAULT_METHOD
-    runs: list[int] = field(default_factory=list)
-    _chunks: int = 0
-    _progress: int = -1
+    tag: int = 0
+    """Each attempt is a copy with a tag of its own, made by `replace`, which starts the fields below afresh."""
+    runs: list[int] = field(default_factory=list, init=False)
+    _chunks: int = field(default=0, init=False)
+    _progress: int = field(default=-1, init=False)
 
     def run(self, lead_blocks: int) -> Totals | None:
         """The board's totals, with `runs` filled in; or None if the board has lost the job."""

@@ -1,15 +1,14 @@
 """A board's model as a function of NumPy arrays."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from edgealign.link.call import Stop
 from edgealign_codegen.ir import Array, DType, Graph, Tensor
 from edgealign_codegen.runtime import encode_for_c
 
-if TYPE_CHECKING:
-    from edgealign.link.client import Client
-
+_Call = Callable[[bytes, Sequence[int], int], list[Stop]]
 _STORED = {DType.UINT8: "u1", DType.INT32: "<i4", DType.FLOAT32: "<f4"}
 
 
@@ -23,22 +22,20 @@ def real(tensor: Tensor, values: Array) -> Array:
     return (values.astype(np.float32) - tensor.zero_point) * np.float32(tensor.scale)
 
 
-def predict(board: "Client", batch: object) -> Array:
-    graph = board.model.graph
+def predict(call: _Call, graph: Graph, batch: object) -> Array:
     output = graph.tensors[graph.output]
-    values = stored(output, _answers(board, graph, batch, output.bytes))
+    values = stored(output, _answers(call, graph, batch, output.bytes))
     return real(output, values).reshape(-1, *output.shape)
 
 
-def predict_best(board: "Client", batch: object) -> tuple[Array, Array]:
-    graph = board.model.graph
+def predict_best(call: _Call, graph: Graph, batch: object) -> tuple[Array, Array]:
     output = graph.tensors[graph.output]
     *rows, length = output.shape
     pair = np.dtype([("index", "<u4"), ("value", _STORED[output.dtype])])
-    answers = _answers(board, graph, batch, output.size // length * pair.itemsize, length)
+    answers = _answers(call, graph, batch, output.size // length * pair.itemsize, length)
     best = np.frombuffer(answers, pair).reshape(-1, *rows)
     return best["index"].astype(np.intp), real(output, best["value"])
 
 
-def _answers(board: "Client", graph: Graph, batch: object, size: int, row: int = 0) -> bytes:
-    return b"".join(board.call(each.tobytes(), [size], row)[-1].tensor for each in encode_for_c(graph, batch))
+def _answers(call: _Call, graph: Graph, batch: object, size: int, row: int = 0) -> bytes:
+    return b"".join(call(each.tobytes(), [size], row)[-1].tensor for each in encode_for_c(graph, batch))
