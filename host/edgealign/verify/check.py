@@ -38,22 +38,20 @@ def verify(
     method: Method = DEFAULT_METHOD,
 ) -> Report:
     """Aligns pairs on `board` and checks them against its model. `on_pair` is called as the board finishes each."""
-    expectation = Expectation(_aligner_of(board), method)
-    report = _empty_report(board, expectation, min_agreement)
+    checker = _Checker(board, min_agreement, method)
+    expectation = checker.expectation
     for batch in batches(pairs, _weight, _BATCH_BASES):
         sequences = [(target.sequence, query.sequence) for target, query in batch]
         walks = []
-        with _measured(board, report):
+        with checker.measured():
             for pair in sequences:
                 walks.append(board.walk(*pair, scoring, method))
                 on_pair()
         for (target, query), expected, given in zip(batch, expectation.walk(sequences, scoring), walks, strict=True):
             again = partial(walk_pair, target.sequence, query.sequence, scoring, expectation)
             results = expected.alignment, given.alignment
-            _compare(
-                board, expectation, report, query, results, expected.digest == given.digest, again, describe_results
-            )
-    return report
+            checker.compare(query, results, expected.digest == given.digest, again, describe_results)
+    return checker.report
 
 
 def verify_mapping(
@@ -67,81 +65,77 @@ def verify_mapping(
     """Maps reads on `board`, and checks them against the model and the reference that it was connected with."""
     if board.reference is None:
         raise InputError("mapping needs the reference that the board holds. Connect with reference=.")
-    expectation = Expectation(_aligner_of(board))
-    mapper = SteppedMapper(expectation, board.reference, scoring, xdrop)
-    report = _empty_report(board, expectation, min_agreement)
+    checker = _Checker(board, min_agreement)
+    mapper, report = SteppedMapper(checker.expectation, board.reference, scoring, xdrop), checker.report
     report.unit, report.records = "read", 0
 
     def map_again(read: str, choose: Chooser) -> list[Mapping]:
         return mapper.map(read, lambda packed: choose(packed, mapper.place)).mappings
 
     for read in reads:
-        with _measured(board, report):
+        with checker.measured():
             given = board.search(read.sequence, scoring, xdrop)
         expected = mapper.expect(read.sequence)
         report.records += len(expected.mappings)
         results, again = (expected.mappings, given.mappings), partial(map_again, read.sequence)
-        _compare(board, expectation, report, read, results, expected == given, again, describe_mappings)
+        checker.compare(read, results, expected == given, again, describe_mappings)
         on_read()
     return report
-
-
-def _aligner_of(board: Board) -> Model:
-    if not isinstance(board.model, Model):
-        raise InputError(f"{board.model.name} is not an aligner's model. Check it on inputs, not on sequences.")
-    return board.model
-
-
-def _empty_report(board: Board, expectation: Expectation, min_agreement: float) -> Report:
-    least = min_agreement if expectation.rule is Rule.QUANTISED else 1.0
-    return Report(**vars(subject_of(board)), min_agreement=least, agreement=expectation.agreement)
 
 
 def _weight(pair: Pair) -> int:
     return max(sum(len(record.sequence) for record in pair), _BATCH_BASES // _BATCH_PAIRS)
 
 
-@contextmanager
-def _measured(board: Board, report: Report) -> Iterator[None]:
-    """Adds what the board does meanwhile to the costs in `report`. Replays stay outside it."""
-    link = board.channel
-    instructions, cycles, sent, received = board.instructions(), board.cycles, link.bytes_sent, link.bytes_received
-    yield
-    report.bytes_sent += link.bytes_sent - sent
-    report.bytes_received += link.bytes_received - received
-    # An emulator that counts instructions has no true cycles to report.
-    if instructions is not None:
-        report.instructions = (report.instructions or 0) + (board.instructions() or 0) - instructions
-    elif report.clock_hz:
-        report.cycles = (report.cycles or 0) + board.cycles - cycles
+class _Checker:
+    """Compares a board's results with those that are expected of its model, and keeps the report."""
 
+    def __init__(self, board: Board, min_agreement: float, method: Method = DEFAULT_METHOD) -> None:
+        if not isinstance(board.model, Model):
+            raise InputError(f"{board.model.name} is not an aligner's model. Check it on inputs, not on sequences.")
+        self.board, self.expectation = board, Expectation(board.model, method)
+        least = min_agreement if self.expectation.rule is Rule.QUANTISED else 1.0
+        self.report = Report(**vars(subject_of(board)), min_agreement=least, agreement=self.expectation.agreement)
 
-def _compare(
-    board: Board,
-    expectation: Expectation,
-    report: Report,
-    query: Record,
-    results: tuple[_Result, _Result],
-    same_route: bool,
-    again: Callable[[Chooser], _Result],
-    describe: Callable[[_Result, _Result], str],
-) -> None:
-    """Adds one result to `report`: `results` are the expected and the board's, `same_route` whether steps agreed."""
-    expected, given = results
-    report.pairs += 1
-    report.bases += len(query.sequence)
-    same_result = expected == given
-    if same_result and (expectation.rule is Rule.FLOAT or same_route):
-        return
+    @contextmanager
+    def measured(self) -> Iterator[None]:
+        """Adds what the board does meanwhile to the report's costs. Replays stay outside it."""
+        board, link, report = self.board, self.board.channel, self.report
+        instructions, cycles, sent, received = board.instructions(), board.cycles, link.bytes_sent, link.bytes_received
+        yield
+        report.bytes_sent += link.bytes_sent - sent
+        report.bytes_received += link.bytes_received - received
+        # An emulator that counts instructions has no true cycles to report.
+        if instructions is not None:
+            report.instructions = (report.instructions or 0) + (board.instructions() or 0) - instructions
+        elif report.clock_hz:
+            report.cycles = (report.cycles or 0) + board.cycles - cycles
 
-    # The report shows the first wrong alignment, or else the first wrong outputs.
-    is_shown = report.failure is None or not (same_result or report.mismatched_pairs)
-    if is_shown or expectation.rule is Rule.FLOAT:
-        replay = Replay(board, expectation, again, seek_move=not same_result)
-        if expectation.rule is Rule.FLOAT and replay.step is None and replay.result == given:
-            report.near_tie_pairs += 1
+    def compare(
+        self,
+        query: Record,
+        results: tuple[_Result, _Result],
+        same_route: bool,
+        again: Callable[[Chooser], _Result],
+        describe: Callable[[_Result, _Result], str],
+    ) -> None:
+        """Reports one result. `results` are the expected and the board's, and `same_route` is whether steps agreed."""
+        expected, given = results
+        report, is_float = self.report, self.expectation.rule is Rule.FLOAT
+        report.pairs += 1
+        report.bases += len(query.sequence)
+        same_result = expected == given
+        if same_result and (is_float or same_route):
             return
-        if is_shown:
-            report.failure = Failure(report.pairs, query.name, describe(expected, given), replay.step)
-    report.wrong_output_pairs += same_result
-    report.mismatched_pairs += not same_result
+
+        # The report shows the first wrong alignment, or else the first wrong outputs.
+        is_shown = report.failure is None or not (same_result or report.mismatched_pairs)
+        if is_shown or is_float:
+            replay = Replay(self.board, self.expectation, again, seek_move=not same_result)
+            if is_float and replay.step is None and replay.result == given:
+                report.near_tie_pairs += 1
+                return
+            if is_shown:
+                report.failure = Failure(report.pairs, query.name, describe(expected, given), replay.step)
+        report.wrong_output_pairs += same_result
+        report.mismatched_pairs += not same_result

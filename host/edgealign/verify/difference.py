@@ -1,6 +1,7 @@
 """Finds and shows the step at which a board parts from the reference."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -82,8 +83,8 @@ class Place(NamedTuple):
     query_window: str
 
 
-Chooser = Callable[[bytes, Callable[[], Place]], int]
-"""Gives the move for a packed dot plot."""
+Chooser = Callable[[bytes, Callable[[int], Place]], int]
+"""Gives the move for a packed dot plot. It may ask for the place, with windows of some number of bases."""
 
 
 class Replay:
@@ -101,12 +102,10 @@ class Replay:
         """The first wrong move if `seek_move` and there is one; otherwise the first wrong outputs, if any."""
         self.result: object = None
         """That of `run`, unless the replay stopped at `step`."""
-        try:
+        with suppress(_FoundError):
             self.result = run(self._choose)
-        except _FoundError:
-            return
 
-    def _choose(self, packed: bytes, locate: Callable[[], Place]) -> int:
+    def _choose(self, packed: bytes, locate: Callable[[int], Place]) -> int:
         rule, scale = self._expectation.rule, self._expectation.model.output_scale
         state = np.frombuffer(packed, np.uint8)[None]
         outputs = self._expectation.outputs(state)
@@ -118,16 +117,12 @@ class Replay:
         excused = rule is Rule.FLOAT and _is_close(keras[move], keras[expected_move], rule)
         wrong_move = move != expected_move and not excused
         if wrong_move or (self.step is None and not _is_close(given, expected, rule)):
-            place, family = locate(), self._expectation.family
+            family = self._expectation.family
             seen = family.window if isinstance(family, Image) else _COLUMNS + max(family.gaps)
             rows = [[]] * family.moves if isinstance(family, Image) else family.unpack(state)[0, :, :, 0].tolist()
             self.step = Step(
                 number=self._steps,
-                strand=place.strand,
-                target_at=place.target_at,
-                query_at=place.query_at,
-                target_window=place.target_window[:seen],
-                query_window=place.query_window[:seen],
+                **locate(seen)._asdict(),
                 dotplot=["".join("#" if match else "." for match in row) for row in rows],
                 gaps=list(family.gaps),
                 keras_outputs=keras.tolist(),
@@ -142,10 +137,10 @@ class Replay:
 
 
 def walk_pair(target: str, query: str, scoring: Scoring, expectation: Expectation, choose: Chooser) -> Alignment:
-    def locate(steps: stepping.Steps) -> Place:
+    def locate(steps: stepping.Steps, seen: int) -> Place:
         reverse, target_at, query_at = bool(steps.reverse[0]), int(steps.target_at[0]), int(steps.query_at[0])
         walked = reverse_complement(query) if reverse else query
-        return Place("+-"[reverse], target_at, query_at, target[target_at:], walked[query_at:])
+        return Place("+-"[reverse], target_at, query_at, target[target_at:][:seen], walked[query_at:][:seen])
 
     def policy(steps: stepping.Steps) -> list[int]:
         return [choose(steps.packed[0].tobytes(), partial(locate, steps))]

@@ -65,9 +65,9 @@ class SteppedMapper:
         """The read's result if `policy` gives the move for each packed dot plot. The digest is left at 0."""
         return Search(*self._mapper.map_with(read, policy, self._expectation.family.input_bytes), 0)
 
-    def place(self) -> Place:
+    def place(self, seen: int) -> Place:
         """Where the walker is, while a policy runs. Leftwards of a seed, the windows are reverse complements."""
         target, query, starts = self._mapper.outlook(False), self._mapper.outlook(True), self._reference.starts
         record_start = int(starts[np.searchsorted(starts, target.at, "right") - 1])
         strand = "+-"[target.backwards != query.backwards]
-        return Place(strand, target.at - record_start, query.at, target.ahead, query.ahead)
+        return Place(strand, target.at - record_start, query.at, target.ahead[:seen], query.ahead[:seen])
