@@ -12,6 +12,7 @@ from shipped_boards import arty
 from edgealign import models
 from edgealign.boards import accelerator
 from edgealign_codegen.accelerator.array import ArraySize
+from edgealign_codegen.accelerator.resources import estimate
 
 synthesise = runpy.run_path(Path(__file__).parents[2] / "bench/synthesis.py")["synthesise"]
 
@@ -28,8 +29,8 @@ NETWORKS = {
 def test_it_fits_and_leaves_time_for_routing(name, tmp_path):
     network = NETWORKS[name]()
     taken, nanoseconds = synthesise(write(tmp_path, network.verilog))
-    print(taken, nanoseconds, network.resources)
+    print(taken, nanoseconds, estimate(network.schedule))
     assert taken.beyond(accelerator.budget(arty)) == []
     assert 2 < nanoseconds < 6
-    assert taken.beyond(network.resources) == []
-    assert taken.luts > network.resources.luts / 2
+    assert taken.beyond(estimate(network.schedule)) == []
+    assert taken.luts > estimate(network.schedule).luts / 2

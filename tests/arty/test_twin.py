@@ -143,7 +143,7 @@ def test_half_of_the_stack_is_to_spare(board, image):
     loaded = elf.read(image)
     bottom = loaded.address + len(loaded.content)
     board.align(*indel_pair(random.Random(1), 500, "middle", "deletion"))
-    assert 500 < ask(board, Probe.STACK_USED, bottom)[0] < (loaded.symbols["stack_top"].address - bottom) / 2
+    assert 500 < ask(board, Probe.STACK_USED, bottom)[0] < (loaded.symbols["stack_top"].start - bottom) / 2
 
 
 def test_the_string_functions(board):

@@ -54,7 +54,7 @@ def test_each_decision_is_one_call_with_the_walkers_dot_plot(model, network, ove
         alignment = board.align(*pair)
     lines = (home / "traffic").read_text().splitlines()[before:]
     traffic = iter([(kind, int(offset), int(data)) for kind, offset, data in map(str.split, lines)])
-    registers = network.registers
+    registers = network.schedule.registers
 
     def follow_the_traffic(steps):
         for word, row in enumerate(steps.packed[0].view(np.uint32)):
@@ -99,7 +99,7 @@ def test_an_overlay_of_another_model_is_refused(model, overlay):
 
 def test_a_bitstream_of_another_model_is_refused(model, network, overlay):
     header = overlay / "firmware/ea_accel_registers.h"
-    signature = network.registers.expected_signature
+    signature = network.schedule.registers.expected_signature
     header.write_text(header.read_text().replace(f"{signature:08x}", f"{signature ^ 1:08x}"))
     with pytest.raises(BoardError, match="holds another model"):
         connect("pynq", model, str(overlay))

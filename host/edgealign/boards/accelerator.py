@@ -6,13 +6,13 @@ from functools import cached_property
 from edgealign_codegen.accelerator.array import ArraySize
 from edgealign_codegen.accelerator.fitting import fit
 from edgealign_codegen.accelerator.hls import emit_hls
-from edgealign_codegen.accelerator.registers import Registers, emit_header
-from edgealign_codegen.accelerator.resources import Resources, estimate
+from edgealign_codegen.accelerator.registers import emit_header
+from edgealign_codegen.accelerator.resources import Resources
 from edgealign_codegen.accelerator.schedule import Schedule
 from edgealign_codegen.accelerator.verilog import FIXED, emit_verilog
+from edgealign_codegen.errors import InputError, naming
 from edgealign_codegen.ir import Graph
 
-from ..errors import InputError
 from ..models import AnyModel
 from .description import Description
 from .folders import files_under
@@ -27,17 +27,9 @@ class Accelerator:
 
     schedule: Schedule
 
-    @property
-    def registers(self) -> Registers:
-        return self.schedule.registers
-
-    @cached_property
-    def resources(self) -> Resources:
-        return estimate(self.schedule)
-
     @cached_property
     def header(self) -> dict[str, str]:
-        return emit_header(self.registers)
+        return emit_header(self.schedule.registers)
 
     @property
     def driver(self) -> dict[str, bytes]:
@@ -65,18 +57,13 @@ def budget(board: Description) -> Resources:
 
 def of_graph(graph: Graph, board: Description, array: ArraySize | None = None) -> Accelerator:
     room = budget(board)
-    try:
-        accelerator = Accelerator(fit(graph, room, array))
-        registers, window = accelerator.registers, board.memory_map["accelerator"].bytes
-        if 1 << registers.address_bits > window:
+    with naming(f"no accelerator on the {board.title} can run it"):
+        schedule, window = fit(graph, room, array), board.memory_map["accelerator"].bytes
+        if 1 << schedule.registers.address_bits > window:
             raise InputError(f"its input and its output may each take {window // 4:,} bytes at most.")
-    except InputError as error:
-        raise InputError(f"no accelerator on the {board.title} can run it: {error}") from None
-    return accelerator
+    return Accelerator(schedule)
 
 
 def of_model(model: AnyModel, board: Description) -> Accelerator:
-    try:
+    with naming(model.name):
         return of_graph(model.graph, board)
-    except InputError as error:
-        raise InputError(f"{model.name}: {error}") from None

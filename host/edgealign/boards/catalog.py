@@ -16,7 +16,7 @@ from edgealign.boards.description import NOT_DESCRIBED
 from edgealign.boards.fields import checked_table
 from edgealign.boards.folders import DESCRIPTION, BoardName
 from edgealign.boards.kind import BoardKind
-from edgealign.errors import InputError
+from edgealign_codegen.errors import InputError, naming
 
 BAUD_VARIABLE = "EDGEALIGN_BAUD"
 
@@ -51,16 +51,15 @@ def load(board: BoardName | BoardKind) -> BoardKind:
 def described(folder: Path) -> BoardKind:
     """The board exactly as its folder describes it."""
     _check_name(folder)
-    try:
-        table, layers = _read(folder)
+    with naming(folder / DESCRIPTION):
+        try:
+            table, layers = _read(folder)
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{error}. Write it as TOML, in UTF-8.") from None
         kind = _kind(table.get("kind"))
         hints, allowed = get_type_hints(kind), [each for each in fields(kind) if each.metadata != NOT_DESCRIBED]
         required = [each.name for each in allowed if each.default is each.default_factory is MISSING]
         return kind(folders=layers, **checked_table(table, {each.name: hints[each.name] for each in allowed}, required))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{folder / DESCRIPTION}: {error}. Write it as TOML, in UTF-8.") from None
-    except InputError as error:
-        raise InputError(f"{folder / DESCRIPTION}: {error}") from None
 
 
 def copy(board: BoardKind, folder: Path) -> None:

@@ -1,9 +1,8 @@
 """Connects to an attached board or its twin."""
 
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
 
 from edgealign.boards import Endpoint, catalog
 from edgealign.boards.folders import BoardName
@@ -15,7 +14,7 @@ from edgealign.link.client import Client
 from edgealign.models import AnyModel
 
 
-class Board(Client):
+class Board(Client, AbstractContextManager["Board"]):
     """A connected board or twin. Closing it frees the port and stops the twin."""
 
     def __init__(
@@ -32,9 +31,6 @@ class Board(Client):
 
     def close(self) -> None:
         self._held.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

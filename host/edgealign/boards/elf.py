@@ -7,23 +7,18 @@ from edgealign.errors import InputError
 
 
 @dataclass(frozen=True)
-class Symbol:
-    address: int
-    size: int
-
-
-@dataclass(frozen=True)
 class Program:
     path: Path
     machine: str
     address: int
     content: bytes
     """All that is loaded, from `address` on."""
-    symbols: dict[str, Symbol]
+    symbols: dict[str, range]
+    """The addresses that each one spans."""
 
     def symbol_at(self, address: int) -> str | None:
         """The name of what lies at `address`, without the suffixes that an optimiser adds to a function's."""
-        spanning = (name for name, symbol in self.symbols.items() if 0 <= address - symbol.address < symbol.size)
+        spanning = (name for name, span in self.symbols.items() if address in span)
         return next((name.partition(".")[0] for name in spanning), None)
 
 
@@ -39,7 +34,7 @@ def read(path: Path) -> Program:
             if elf.elfclass == 32 and len(loaded) == 1:
                 tables = (section for section in elf.iter_sections() if isinstance(section, SymbolTableSection))
                 symbols = {
-                    symbol.name: Symbol(symbol["st_value"], symbol["st_size"])
+                    symbol.name: range(symbol["st_value"], symbol["st_value"] + symbol["st_size"])
                     for table in tables
                     for symbol in table.iter_symbols()
                 }

@@ -16,6 +16,7 @@ from edgealign.boards.held_reference import MaybeReference
 from edgealign.errors import BoardError, InputError
 from edgealign.models import AnyModel, Model
 from edgealign.resources import c_sources, server_sources
+from edgealign_codegen.errors import naming
 
 if TYPE_CHECKING:
     from serial.tools.list_ports_common import ListPortInfo
@@ -44,7 +45,8 @@ class BoardKind(Description):
 
     @property
     def has_twin(self) -> bool:
-        return False
+        """Whether its kind can run a twin, and its folder has the files of one."""
+        return type(self).twin is not BoardKind.twin and bool(self.files("twin"))
 
     @property
     def counter_hz(self) -> int:
@@ -136,10 +138,8 @@ class BoardKind(Description):
         if not isinstance(model, Model):
             from edgealign_codegen.c.footprint import footprint
 
-            try:
+            with naming(model.name):
                 self.check_fit(footprint(model.graph), False, model.precision)
-            except InputError as error:
-                raise InputError(f"{model.name}: {error}") from None
 
     def _accelerator(self, model: AnyModel) -> "Accelerator":
         from edgealign.boards import accelerator  # It imports NumPy, which a board that only aligns does without.

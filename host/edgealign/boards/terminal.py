@@ -2,12 +2,13 @@
 
 import os
 import re
-import signal
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from subprocess import PIPE
 from typing import IO
+
+from edgealign.boards import tools
 
 
 def is_pseudo(path: str) -> bool:
@@ -42,14 +43,6 @@ def behind(
     """
     with ExitStack() as held:
         with opened(held) as (board_side, port):
-            process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=board_side,
-                stderr=errors,
-                pass_fds=descriptors,
-                start_new_session=True,
-            )
-        held.enter_context(process)
-        held.callback(os.killpg, process.pid, signal.SIGKILL)
+            program = tools.session(command, stdin=PIPE, stdout=board_side, stderr=errors, pass_fds=descriptors)
+            held.enter_context(program)
         yield port

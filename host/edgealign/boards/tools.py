@@ -2,17 +2,23 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any
 
 import platformdirs
 
 from ..errors import BoardError, EdgeAlignError
 from ..resources import ASSETS
+
+COLLECTING: dict[str, Any] = {"stdin": DEVNULL, "stdout": PIPE, "stderr": STDOUT, "errors": "replace"}
+"""The settings of a process that has no input, and all of whose output comes as text in `stdout`."""
 
 
 @dataclass(frozen=True)
@@ -106,16 +112,18 @@ def run(
     command: Sequence[str | Path], folder: Path | None = None, environment: Mapping[str, str] | None = None
 ) -> "subprocess.CompletedProcess[str]":
     """Runs a program with no input, and collects all that it prints in `stdout`."""
-    return subprocess.run(
-        command,
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    )
+    return subprocess.run(command, cwd=folder, env=environment, **COLLECTING)
+
+
+@contextmanager
+def session(command: Sequence[str | Path], **settings: Any) -> Iterator["subprocess.Popen[Any]"]:
+    """Runs a program out of Ctrl-C's reach, which is for this process to handle. Leaving kills it and its children."""
+    with subprocess.Popen(command, start_new_session=True, **settings) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def run_programmer(name: str, *arguments: str, **settings: Any) -> str:
@@ -138,10 +146,14 @@ def install(names: Iterable[str]) -> None:
         _apt_get(["update"])
         _apt_get(["install", "--yes", "--no-install-recommends", *packages])
     for name, tool in wanted.items():
-        if tool.conda:
-            _install_from_conda_forge(tool.conda, _own_folder(name))
-        if tool.script:
-            _build_from_source(name, ASSETS / tool.script)
+        try:
+            if tool.conda:
+                _install_from_conda_forge(tool.conda, _own_folder(name))
+            if tool.script:
+                _build_from_source(name, ASSETS / tool.script)
+        except BaseException:
+            shutil.rmtree(_own_folder(name), ignore_errors=True)  # Half an installation would pass for a whole one.
+            raise
 
 
 def _apt_get(arguments: Sequence[str]) -> None:
@@ -155,13 +167,8 @@ def _apt_get(arguments: Sequence[str]) -> None:
 
 def _build_from_source(name: str, script: Path) -> None:
     print(f"Building {name}. It takes about ten minutes.", file=sys.stderr)
-    try:
-        subprocess.run(["sh", script, _own_folder(name)], stdin=subprocess.DEVNULL, check=True)
-    except BaseException as error:
-        shutil.rmtree(_own_folder(name), ignore_errors=True)
-        if not isinstance(error, subprocess.CalledProcessError):
-            raise
-        raise EdgeAlignError(f"{name} could not be built. It needs Debian's {' '.join(TOOLS[name].debian)}.") from None
+    if subprocess.run(["sh", script, _own_folder(name)], stdin=DEVNULL).returncode:
+        raise EdgeAlignError(f"{name} could not be built. It needs Debian's {' '.join(TOOLS[name].debian)}.")
 
 
 def _install_from_conda_forge(package: str, prefix: Path) -> None:
@@ -175,8 +182,5 @@ def _install_from_conda_forge(package: str, prefix: Path) -> None:
 
     try:
         asyncio.run(solve_and_install())
-    except BaseException as error:
-        shutil.rmtree(prefix, ignore_errors=True)  # Half an installation would pass for a whole one.
-        if not isinstance(error, Exception):
-            raise
+    except Exception as error:
         raise EdgeAlignError(f"{package} could not be installed from conda-forge: {error}") from error

@@ -1,11 +1,7 @@
 """Writes a project for Vitis HLS and Vivado, and runs them on it."""
 
-import contextlib
-import os
 import re
 import shutil
-import signal
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edgealign.boards import export
+from edgealign.boards import export, tools
 from edgealign.boards.description import NOT_DESCRIBED, Description, Fabric
 from edgealign.boards.folders import encoded
 from edgealign.boards.held_reference import MaybeReference
@@ -161,26 +157,13 @@ def _run(tool: str, command: list[str], folder: Path, say: Say) -> None:
     log = folder / "build.log"
     with (
         log.open("w", encoding="utf-8", buffering=1) as record,
-        subprocess.Popen(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            start_new_session=True,
-        ) as process,
+        tools.session(command, cwd=folder, **tools.COLLECTING) as process,  # Vivado's runs are processes of their own.
     ):
-        try:
-            for line in process.stdout or ():
-                record.write(line)
-                if line.startswith(_PROGRESS):
-                    say(line.removeprefix(_PROGRESS).rstrip())
-            process.wait()
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # Vivado's runs are processes of their own.
+        for line in process.stdout or ():
+            record.write(line)
+            if line.startswith(_PROGRESS):
+                say(line.removeprefix(_PROGRESS).rstrip())
+        process.wait()
 
     # The scripts write the summary last, and the tools' exit status is not always the script's.
     if process.returncode or not (folder / _SUMMARY).is_file():

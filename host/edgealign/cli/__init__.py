@@ -2,25 +2,23 @@
 
 import importlib
 import signal
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from ..errors import EdgeAlignError
 
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoints
-
-_BUILT_IN = ("align", "map", "plot", "label", "generate", "verify", "build", "bitstream", "flash", "board", "doctor")
+_BUILDING = ("build", "bitstream", "flash")  # These share a module. Each of the others has one of its name.
+_BUILT_IN = ("align", "map", "plot", "label", "generate", "verify", *_BUILDING, "board", "doctor")
 # Windows has neither SIGHUP nor SIGPIPE.
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 _SIGPIPE = 13
 
 
-def _plug_ins() -> "EntryPoints":
+def _plug_ins() -> dict[str, Any]:
     from importlib.metadata import entry_points  # Reads every installed distribution's metadata.
 
-    return entry_points(group="edgealign.commands")
+    return {each.name: each for each in entry_points(group="edgealign.commands")}
 
 
 def _exit_as_if_killed(signal_number: int, _frame: object = None) -> NoReturn:
@@ -30,13 +28,14 @@ def _exit_as_if_killed(signal_number: int, _frame: object = None) -> NoReturn:
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_BUILT_IN, *sorted(_plug_ins().names.difference(_BUILT_IN))]
+        return [*_BUILT_IN, *sorted(_plug_ins().keys() - _BUILT_IN)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         command: click.Command | None = None
         if cmd_name in _BUILT_IN:
-            command = getattr(importlib.import_module(f".{cmd_name}", __name__), cmd_name)
-        elif cmd_name in (plug_ins := _plug_ins()).names:
+            module = "building" if cmd_name in _BUILDING else cmd_name
+            command = getattr(importlib.import_module(f".{module}", __name__), cmd_name)
+        elif cmd_name in (plug_ins := _plug_ins()):
             command = plug_ins[cmd_name].load()
         return command
 

@@ -1,8 +1,9 @@
 """The tables in which `generate` shows what a model costs."""
 
+from edgealign_codegen.accelerator.resources import estimate
+from edgealign_codegen.accelerator.schedule import Schedule
 from edgealign_codegen.c.footprint import Footprint
 
-from ..boards.accelerator import Accelerator
 from ..boards.description import Description
 from ..verify.tables import table
 
@@ -20,8 +21,8 @@ def on_a_processor(costs: Footprint) -> str:
     )
 
 
-def on_an_accelerator(network: Accelerator, board: Description) -> str:
-    schedule, needs, chip = network.schedule, network.resources, board.fabric
+def on_an_accelerator(schedule: Schedule, board: Description) -> str:
+    needs, chip = estimate(schedule), board.fabric
     assert chip
     cycles = table(
         [f"layer, on a {schedule.array} array", "cycles", "input reads", "weight reads"],

@@ -11,7 +11,6 @@ from .. import models
 from ..boards import catalog
 from ..boards.folders import encoded
 from . import options
-from .model_options import calibration_option, steps_option
 
 _DEFAULT_NAME = "ea_model"
 _HARDWARE = ("hls", "verilog")
@@ -47,9 +46,9 @@ def _kinds(_context: click.Context, _option: click.Parameter, text: str) -> set[
 )
 @options.board_option(help="Refuse a model that will not fit this board. An accelerator is sized for arty by default.")
 @click.option("--array", metavar="ROWSxCOLUMNSxLANES", help="The accelerator's size, in place of the best that fits.")
-@calibration_option
+@options.calibration
 @click.option("--binary-input", is_flag=True, help="Every input is 0 or 1: take them packed, eight to a byte.")
-@steps_option
+@options.steps
 @click.option("--name", default=_DEFAULT_NAME, help="The prefix of the C files, types and functions.")
 def generate(
     model: str, folder: Path, kinds: set[str], board: str | None, array: str | None, name: str, **settings: Any
@@ -91,7 +90,7 @@ def generate(
     if hardware:
         with naming(compiled.path):
             network = accelerator.of_graph(compiled.graph, target, size)
-        click.echo(cost_tables.on_an_accelerator(network, target) + "\n")
+        click.echo(cost_tables.on_an_accelerator(network.schedule, target) + "\n")
     for kind in hardware:
         sources = network.verilog if kind == "verilog" else network.hls | vivado.hls_settings(target)
         changes |= export.changes_for(encoded(sources | network.header), folder / kind)

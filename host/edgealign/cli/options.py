@@ -1,11 +1,14 @@
 """Options that several commands share. Each decorator passes the argument of the same name."""
 
 from collections.abc import Callable
+from functools import partial, reduce
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
+from .. import models
 from ..boards import folders
 from ..engine.method import ENDS
 from ..errors import InputError
@@ -29,6 +32,11 @@ class BoardType(click.types.StringParamType):
         return str(value)
 
 
+def together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    """One decorator for several options, which the help shows in this order."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(decorators), command)
+
+
 board_argument = click.argument("name", type=BoardType())
 model = click.option(
     "--model", default="default", metavar="NAME|FILE", help="A shipped model's name, or a .keras file."
@@ -36,6 +44,21 @@ model = click.option(
 precision = click.option(
     "--precision", type=click.Choice(["int8", "float32"]), default="int8", help="The arithmetic of the generated C."
 )
+array_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+calibration = click.option(
+    "--calibration", type=array_file, metavar="X.npy", help="Typical inputs, from numpy.save, for int8's ranges."
+)
+steps = click.option(
+    "--steps", type=click.IntRange(min=1), help="The longest sequence, if the model leaves its length open."
+)
+_any_precision = click.option(
+    "--precision",
+    type=click.Choice(models.PRECISIONS),
+    show_default="int8 for an aligner or with --calibration, else float32",
+    help="The arithmetic of the generated C.",
+)
+any_model = together(model, _any_precision, calibration, steps)
+"""The options that say which model a board runs, as `models.load_any` takes them."""
 scoring = click.option(
     "--scoring",
     default=str(DEFAULT_SCORING),
@@ -55,12 +78,9 @@ PORT_HELP = "The board's serial port, or an overlay's [HOST:][FOLDER]. With it, 
 port = click.option("--port", metavar="PATH", help=PORT_HELP)
 twin = click.option("--twin", is_flag=True, help="Use the twin even if a board is attached.")
 require_hardware = click.option("--require-hardware", is_flag=True, help="Fail rather than use the twin.")
-
-
-def board_option(**settings: Any) -> Callable[[_Command], _Command]:
-    """`--board` with a command's own `help`, `default` or `required`."""
-    settings.setdefault("help", "Run on this board, or on its simulated twin if none is attached.")
-    return click.option("--board", type=BoardType(), **settings)
+_BOARD_HELP = "Run on this board, or on its simulated twin if none is attached."
+board_option = partial(click.option, "--board", type=BoardType(), help=_BOARD_HELP)
+"""`--board` with a command's own `help`, `default` or `required`."""
 
 
 def refuse_options(names: set[str], reason: str) -> None:

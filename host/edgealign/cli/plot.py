@@ -3,7 +3,7 @@
 import heapq
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -34,16 +34,7 @@ _LONGEST_TRACED = 1_000_000
 @options.model
 @options.precision
 @options.scoring
-def plot(
-    first: str,
-    second: str | None,
-    output: str,
-    target: str | None,
-    query: str | None,
-    model: str,
-    precision: str,
-    scoring: Scoring,
-) -> None:
+def plot(first: str, second: str | None, output: str, target: str | None, query: str | None, **walk: Any) -> None:
     """Draw a PAF file as a dot plot, or the network's path for one pair.
 
     The PAF may be any aligner's. TARGET and QUERY are paired as by `align`, and the first pair is drawn unless
@@ -53,23 +44,22 @@ def plot(
     if kind not in _KINDS:
         raise InputError(f"{output}: a picture's name must end in .png, .svg or .pdf.")
     wanted = _Wanted(target, query)
-    with open_output(output, [first, second or first, models.resolve(model)]) as stream:
-        figure = _dotplot(first, wanted) if second is None else _path(first, second, wanted, model, precision, scoring)
+    with open_output(output, [first, second or first, models.resolve(walk["model"])]) as stream:
+        figure = _dotplot(first, wanted) if second is None else _path(first, second, wanted, **walk)
         from ..plots.canvas import save
 
         save(figure, stream, kind)
 
 
-class _Wanted:
-    def __init__(self, target: str | None, query: str | None) -> None:
-        self._target, self._query = target, query
+class _Wanted(NamedTuple):
+    target: str | None
+    query: str | None
 
     def __call__(self, target: str, query: str) -> bool:
-        return self._target in (None, target) and self._query in (None, query)
+        return self.target in (None, target) and self.query in (None, query)
 
     def __str__(self) -> str:
-        named = {"target": self._target, "query": self._query}
-        return " and".join(f' with {role} "{name}"' for role, name in named.items() if name is not None)
+        return " and".join(f' with {role} "{name}"' for role, name in self._asdict().items() if name is not None)
 
 
 def _dotplot(path: str, wanted: _Wanted) -> "Figure":

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import Any, BinaryIO, TypeVar
 
 import click
@@ -19,7 +19,6 @@ from ..scoring import Scoring
 from . import options
 from .streaming import rare_collections, with_progress
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 _Item = TypeVar("_Item")
 
 # A few milliseconds of work: long beside a hand-over between threads, short beside a job worth sharing.
@@ -29,7 +28,7 @@ LETTERS_A_RECORD = 256
 
 say = partial(click.echo, err=True)
 
-_OPTIONS = (
+run_options = options.together(
     options.model,
     options.precision,
     options.scoring,
@@ -62,11 +61,7 @@ _OPTIONS = (
     options.twin,
     options.require_hardware,
 )
-
-
-def run_options(command: _Command) -> _Command:
-    """Passes the fields of a Run as keyword arguments."""
-    return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
+"""Passes the fields of a Run as keyword arguments."""
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,10 @@ BRI = 0xB800
 def test_the_image_for_the_board_links_and_has_its_vectors(model, accelerated):
     image = elf.read(replace(arty, cpu="classic", accelerated=accelerated).build(model))
     assert (image.machine, image.address) == ("EM_MICROBLAZE", MEMORY_MAP["memory"].base)
-    assert image.symbols["bss_end"].address <= sum(MEMORY_MAP["memory"])
+    assert image.symbols["bss_end"].start <= sum(MEMORY_MAP["memory"])
     for vector, handler in (0x00, "on_start"), (0x08, "on_trap"), (0x10, "on_trap"), (0x20, "on_trap"):
         offset, opcode = struct.unpack_from("<hH", image.content, vector)
-        assert (opcode, vector + offset) == (BRI, image.symbols[handler].address)
+        assert (opcode, vector + offset) == (BRI, image.symbols[handler].start)
     with pytest.raises(InputError, match="which no twin has"):
         connect("arty", model, image=image.path)
 

@@ -18,7 +18,6 @@ from edgealign.errors import InputError
 from edgealign.models import AnyModel
 from edgealign.resources import ASSETS
 
-_COMPILER = "arm-none-eabi-gcc"
 _PLATFORM = "platform.repl"
 _SLOWEST_BAUD = 9600  # The send queue must empty long before the watchdog bites.
 _BAUD_TOLERANCE = 0.02
@@ -45,10 +44,6 @@ class CortexM(BoardKind):
 
     options: ClassVar[Options] = {"build": [BAUD], "flash": [BAUD]}
 
-    @property
-    def has_twin(self) -> bool:
-        return bool(self.files("twin"))
-
     def project(self, model: AnyModel, reference: MaybeReference = None) -> dict[str, bytes]:
         self.check_baud()
         self._check_standalone(model)
@@ -60,7 +55,7 @@ class CortexM(BoardKind):
         return files | encoded(model.sources, "lib/ea_model/")
 
     def compile(self, project: Mapping[str, bytes]) -> Path:
-        return platformio.build(project, _COMPILER)
+        return platformio.build(project)
 
     def build_and_report(self, model: AnyModel, reference: MaybeReference, say: Say) -> Path:
         used = firmware.usage(image := super().build_and_report(model, reference, say))

@@ -14,9 +14,9 @@ from edgealign.boards.folders import write_files
 OFFLINE = {"PLATFORMIO_SETTING_ENABLE_TELEMETRY": "no", "PLATFORMIO_DISABLE_UPGRADE_CHECK": "true"}
 
 
-def build(files: Mapping[str, bytes], compiler: str) -> Path:
+def build(files: Mapping[str, bytes]) -> Path:
     """The cached image of the project made of `files`. The project and the raw binary lie beside it."""
-    key = [firmware.tool_version(compiler), version("platformio")]
+    key = [firmware.tool_version("arm-none-eabi-gcc"), version("platformio")]
     return firmware.build_cached("firmware", files, key, _run) / firmware.IMAGE
 
 

@@ -4,7 +4,6 @@ import os
 import re
 import select
 import shutil
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -95,7 +94,7 @@ def start(files: Mapping[str, bytes], descriptors: Sequence[int] = ()) -> Iterat
         environment = {**os.environ, **_DOTNET, "TMPDIR": scratch, "XDG_CONFIG_HOME": scratch}
         if (prefix := program.parents[1]).joinpath("conda-meta").is_dir():
             environment |= {"CONDA_PREFIX": str(prefix), "DOTNET_ROOT": str(prefix / "lib" / "dotnet")}
-        with subprocess.Popen(
+        with tools.session(
             [program, "--console", "--disable-gui", "--plain", "--hide-log"],
             cwd=scratch,
             env=environment,
@@ -103,9 +102,5 @@ def start(files: Mapping[str, bytes], descriptors: Sequence[int] = ()) -> Iterat
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             pass_fds=descriptors,
-            start_new_session=True,  # Ctrl-C is for this process to handle.
         ) as process:
-            try:
-                yield Monitor(process, Path(scratch))
-            finally:
-                os.killpg(process.pid, signal.SIGKILL)
+            yield Monitor(process, Path(scratch))

@@ -70,10 +70,6 @@ class MicroBlaze(vivado.VivadoKind):
         super().__post_init__()
         self.require_regions("memory", "uart", "timer")
 
-    @property
-    def has_twin(self) -> bool:
-        return bool(self.files("twin"))
-
     def needs_processor(self, model: AnyModel) -> str | None:
         """Why the processor runs `model`, if it does: "" by choice. An aligner never falls back, being too slow."""
         if not self.accelerated or self.accel == "none":
