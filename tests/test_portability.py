@@ -34,7 +34,7 @@ main = edgealign.cli.main
 commands = [[], *([name] for name in main.list_commands(click.Context(main)))]
 for arguments in [*([*words, "--help"] for words in commands), "generate small --emit c,verilog -o out".split()]:
     main(arguments, standalone_mode=False)
-print(edgealign.compile(edgealign.models.resolve("small")).graph.input_shape)
+print(edgealign.compile(edgealign.models.ModelFile("small").keras_model).graph.input_shape)
 """
     done = run(program, tmp_path)
     assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["(17, 32, 1)"]), done.stderr
