@@ -15,7 +15,7 @@ from edgealign_training.distil import image_lessons, lessons
 from edgealign_training.distil.image_network import ImageShape, ImageStudent
 from edgealign_training.distil.lessons import NetworkTeacher
 from edgealign_training.distil.rounds import Recipe, distil
-from edgealign_training.distil.search import Result, Search, front
+from edgealign_training.distil.search import Result, front, search
 from edgealign_training.distil.students import Cost, cost_of, excess_cost
 from edgealign_training.networks import paper
 from edgealign_training.networks.dotplot import Shape
@@ -116,7 +116,7 @@ def test_a_teacher_that_knows_nothing_is_refused(always_forward):
 @pytest.mark.parametrize("family", [Dotplot(), Image()])
 def test_a_budget_that_nothing_fits_is_refused(family, budget, tmp_path):
     with pytest.raises(InputError, match="The smallest takes"):
-        Search(Recipe(0, 1, 1024), family, budget, 2, tmp_path / "search")
+        search(Recipe(0, 1, 1024), family, budget, 2, tmp_path / "search")
     assert not list(tmp_path.iterdir())
 
 

@@ -10,7 +10,7 @@ from edgealign import Aligner, InputError, Scoring
 from edgealign.cli import main
 from edgealign.engine.families import Image, family_of
 from edgealign_codegen.readers.keras.loading import load_keras
-from edgealign_training.finetune import costs
+from edgealign_training.distil.lessons import costs
 from edgealign_training.networks.banded import banded
 from edgealign_training.networks.dqn import new_network, widen
 from edgealign_training.pairs.episodes import Simulator

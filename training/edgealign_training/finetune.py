@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from edgealign import InputError, Scoring
 from edgealign.engine.families import Dotplot, Image, family_of
 from edgealign.engine.pairs import Pair
-from edgealign.stepping import walk
 
 from .distil import lessons
 from .distil.image_lessons import ImageTutor
@@ -49,10 +48,8 @@ def by_exact_labels(model: Any, pairs: list[Related], recipe: dqn.Recipe, scorin
     prepared = np.asarray if grid else family.unpack
     batches = math.ceil(recipe.steps / recipe.rounds / _BATCH)
     optimizer = keras.optimizers.Adam(recipe.schedule(recipe.rounds * batches), beta_2=0.99)
-    optimizer.build(student.trainable_variables)
     student.compile(optimizer, regret_loss, jit_compile=True)
-    variables = [*student.variables, *optimizer.variables]
-    run.resume(variables)
+    variables = run.resume(student, optimizer)
     traced = tf.function(student, reduce_retracing=True)
     tutor = (ImageTutor if isinstance(family, Image) else lessons.Tutor)(family, scoring)
     pieces = Pieces(pairs, LENGTHS if isinstance(family, Image) else _LESSON_MATCHES)
@@ -77,14 +74,6 @@ def by_exact_labels(model: Any, pairs: list[Related], recipe: dqn.Recipe, scorin
 
 def graded_pieces(held_out: list[Related]) -> list[Pair]:
     return [pair.piece(0, _GRADED_MATCHES) for pair in held_out[:_GRADED_PAIRS]]
-
-
-def costs(model: Any, pairs: list[Pair], scoring: Scoring, skip: bool, bridge: bool) -> NDArray[np.float64]:
-    """For each pair, the score that the model's alignment loses against matching every base."""
-    scores = lessons.scorer(model)
-    alignments = walk(pairs, lambda steps: scores(steps.packed).argmax(axis=1), scoring, family_of(model), skip, bridge)
-    best = np.array([scoring.match * (len(target) + len(query)) / 2 for target, query in pairs])
-    return np.asarray(best - [alignment.score for alignment in alignments])
 
 
 def _on_grid(model: Any) -> Student | None:

@@ -24,7 +24,7 @@ from . import recipes
 _CHECKPOINT_VERSION = 2
 
 
-def warm_cosine(peak: float, steps: int, warm_share: float, last_share: float) -> Any:
+def warm_cosine(peak: float, steps: int, warm_share: float = 0.02, last_share: float = 0.005) -> Any:
     """A learning rate that climbs for `warm_share` of the steps, and then falls to `last_share` of its peak."""
     warm_up = max(int(steps * warm_share), 1)
     return import_keras().optimizers.schedules.CosineDecay(
@@ -87,10 +87,13 @@ class Run:
             cause = f"it cannot be read ({error})"
         raise InputError(f"{self.checkpoint}: {cause}. Delete it, or choose another output file.")
 
-    def resume(self, variables: Sequence[Any]) -> None:
-        """Gives Keras variables the values that were last recorded for them, if there is a checkpoint."""
+    def resume(self, model: Any, optimizer: Any) -> list[Any]:
+        """Builds the optimizer, and gives the variables of both, with the values that were last recorded, if any."""
+        optimizer.build(model.trainable_variables)
+        variables = [*model.variables, *optimizer.variables]
         for variable, saved in zip(variables, self.restore(), strict=False):
             variable.assign(saved)
+        return variables
 
     def remaining(self, seed: int) -> Iterator[tuple[int, np.random.Generator]]:
         """Each round still to do, under a progress bar: its number from 0, and a generator that is its own."""

@@ -69,7 +69,7 @@ def distill(
         from ..distil.image_network import ImageShape
         from ..distil.lessons import NetworkTeacher
         from ..distil.rounds import Recipe, distil
-        from ..distil.search import Search, front, table
+        from ..distil.search import front, search, table
         from ..distil.students import Cost, cost_of, excess_cost
 
         asked, network = _FAMILIES.get("image" if paper else family or ""), None
@@ -90,13 +90,14 @@ def distill(
         if paper:
             recipe, runs = replace(recipe, shape=ImageShape()), []
         else:
-            search = Search(replace(recipe, rounds=trial_rounds), chosen, budget, trials, output.with_suffix(".search"))
-            click.echo(table(results := search.results()))
+            trial = replace(recipe, rounds=trial_rounds)
+            results, searched = search(trial, chosen, budget, trials, output.with_suffix(".search"))
+            click.echo(table(results))
             if network:
                 click.echo(f"The teacher's own excess cost is {excess_cost(network.model, scoring):.2%}.")
             winner = front(results)[-1]
             click.echo(f"Student {winner.number} wins, and now trains for {rounds} rounds.")
-            recipe, runs = replace(recipe, shape=winner.shape), [search.run]
+            recipe, runs = replace(recipe, shape=winner.shape), [searched]
 
         model = distil(recipe, run := Run(output, recipe, rounds))
         cost = cost_of(model)

@@ -58,7 +58,8 @@ def finetune(
     click.echo(f"{read:,} pairs read: {len(pairs):,} to train on, {len(held_out):,} held out")
 
     with model_output(output, [path, target, query or target]) as save:
-        from ..finetune import by_dqn, by_exact_labels, costs, graded_pieces
+        from ..distil.lessons import costs
+        from ..finetune import by_dqn, by_exact_labels, graded_pieces
         from ..networks.dqn import weights_digest
         from ..reinforce.dqn import Recipe
 

@@ -14,7 +14,7 @@ from .labeller import labeller
 from .reinforce import dqn, maml
 
 
-@click.group(invoke_without_command=True)
+@click.group(commands=[dqn, maml, labeller], invoke_without_command=True)
 @click.option("-o", "--output", type=shared.FILE, help="A .keras file.")
 @shared.seed
 @click.option("--rounds", default=60, type=click.IntRange(1), help="Each walks new pairs with the student so far.")
@@ -53,8 +53,3 @@ def train(output: Path | None, seed: int, rounds: int, states: int, scoring: Sco
         run = Run(output, recipe, rounds)
         save(model := distil(recipe, run), run)
     click.echo(f"{output}: {model.count_params():,} parameters")
-
-
-train.add_command(dqn)
-train.add_command(maml)
-train.add_command(labeller)

@@ -52,6 +52,14 @@ def scorer(model: Any) -> Scorer:
     return lambda packed: np.asarray(traced(family.unpack(packed)), np.float32)
 
 
+def costs(model: Any, pairs: list[Pair], scoring: Scoring, skip: bool, bridge: bool) -> NDArray[np.float64]:
+    """For each pair, the score that the model's alignment loses against matching every base."""
+    scores = scorer(model)
+    alignments = walk(pairs, lambda steps: scores(steps.packed).argmax(axis=1), scoring, family_of(model), skip, bridge)
+    best = np.array([scoring.match * (len(target) + len(query)) / 2 for target, query in pairs])
+    return np.asarray(best - [alignment.score for alignment in alignments])
+
+
 class NetworkTeacher:
     """A trained aligner as the teacher: a move's regret is how far its output falls short of the best."""
 

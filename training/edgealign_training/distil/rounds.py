@@ -38,9 +38,7 @@ def distil(recipe: Recipe, run: Run) -> Any:
     keras.utils.set_random_seed(recipe.seed)
     shape = recipe.shape
     course = _DotplotCourse(recipe, shape) if isinstance(shape, Shape) else _ImageCourse(recipe, shape)
-    variables = [*course.student.variables, *course.optimizer.variables]
-    run.resume(variables)
-
+    variables = run.resume(course.student, course.optimizer)
     for done, rng in run.remaining(recipe.seed):
         run.record(variables, regret=course.teach(rng, done))
     return course.student.export()
@@ -62,9 +60,8 @@ class _DotplotCourse:
         self._states, self._batches = recipe.states, 2 * recipe.states // self.BATCH
         self._tutor = Tutor(Dotplot(shape.diagonals), recipe.scoring, recipe.teacher)
         self.student = Student(shape)
-        schedule = _schedule(self.LEARNING_RATE, recipe.rounds * self.PASSES * self._batches)
+        schedule = warm_cosine(self.LEARNING_RATE, recipe.rounds * self.PASSES * self._batches)
         self.optimizer = keras.optimizers.Adam(schedule, beta_2=0.99)
-        self.optimizer.build(self.student.trainable_variables)
         self.student.compile(self.optimizer, regret_loss, jit_compile=True, steps_per_execution=min(128, self._batches))
         self._traced = tf.function(self.student, input_signature=[tf.TensorSpec((None, shape.diagonals * 4), tf.uint8)])
 
@@ -96,23 +93,20 @@ class _ImageCourse:
     def __init__(self, recipe: Recipe, shape: ImageShape) -> None:
         self._recipe, self._family = recipe, shape.family
         self.student = ImageStudent(shape, self.SIGHTS[0][1])
-        schedule = _schedule(self.LEARNING_RATE, recipe.rounds * (recipe.states // self.BATCH))
+        schedule = warm_cosine(self.LEARNING_RATE, recipe.rounds * (recipe.states // self.BATCH))
         self.optimizer = keras.optimizers.Muon(schedule, weight_decay=self.WEIGHT_DECAY, momentum=0.9)
-        self.optimizer.build(self.student.trainable_variables)
         self._apply = tf.function(self.optimizer.apply, jit_compile=True)
         self._step = tf.function(self._learn)
-        self._traced: dict[int, Any] = {}
+        self._traced = tf.function(self.student)
 
     def teach(self, rng: np.random.Generator, done: int) -> float:
         recipe, family = self._recipe, self._family
         sight = max(bases for share, bases in self.SIGHTS if done + 1 > share * recipe.rounds)
         rows = min(sight, family.window) * family.pixels
-        if rows not in self._traced:
-            images = tf.TensorSpec((None, rows, *family.input_shape[1:]))
-            self._traced[rows] = tf.function(self.student).get_concrete_function(images)
+        forward = self._traced.get_concrete_function(tf.TensorSpec((None, rows, *family.input_shape[1:])))
 
         def scores(packed: NDArray[np.uint8]) -> Any:
-            return self._traced[rows](family.unpack(packed)[:, :rows])[0].numpy()
+            return forward(family.unpack(packed)[:, :rows])[0].numpy()
 
         new = ImageTutor(family, recipe.scoring, recipe.teacher).collect(rng, recipe.states, scores if done else None)
         order = _batches(rng, new, self.BATCH)
@@ -126,10 +120,6 @@ class _ImageCourse:
             loss = ops.mean(regret_loss(regrets, scores)) + self.HINT_WEIGHT * ops.mean(wrong_guesses)
         self._apply(tape.gradient(loss, self.student.trainable_variables))
         return scores
-
-
-def _schedule(peak: float, steps: int) -> Any:
-    return warm_cosine(peak, steps, warm_share=0.02, last_share=0.005)
 
 
 def _batches(rng: np.random.Generator, among: Lessons, size: int) -> NDArray[np.intp]:

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -31,33 +31,31 @@ class Result:
     excess_cost: float
 
 
-class Search:
-    """A search over students. Their models and curves go to `folder`, and a row for each to students.curve.csv."""
+def search(recipe: Recipe, family: Family, budget: Cost, trials: int, folder: Path) -> tuple[list[Result], Run]:
+    """Trains those students that are not yet done, and gives the results and the run that records them.
 
-    def __init__(self, recipe: Recipe, family: Family, budget: Cost, trials: int, folder: Path) -> None:
-        self._recipe, self._budget, self._folder = recipe, budget, folder
-        keras.utils.set_random_seed(recipe.seed)
-        self._shapes = list(islice(_shapes_within(budget, family, recipe.seed), trials))
-        self.run = Run(folder / "students", (recipe, self._shapes), len(self._shapes))
-
-    def results(self) -> list[Result]:
-        """Trains those students that are not yet done. Training may widen a table, and so put one over the budget."""
-        self._folder.mkdir(exist_ok=True)
-        self.run.restore()
-        for index, _ in self.run.remaining(self._recipe.seed):
-            tqdm.write(f"student {index + 1} of {len(self._shapes)}: {describe(self._shapes[index])}")
-            recipe, path = replace(self._recipe, shape=self._shapes[index]), self._folder / f"{index + 1}.keras"
-            with model_output(path) as save:
-                save(model := distil(recipe, lessons := Run(path, recipe, recipe.rounds)))
-            self.run.record([], **asdict(cost_of(model)), excess_cost=excess_cost(model, recipe.scoring))
-            lessons.checkpoint.unlink()
-        results = [
-            Result(number, shape, Cost(*(int(row[key]) for key in ("flash", "ram", "operations"))), row["excess_cost"])
-            for number, (shape, row) in enumerate(zip(self._shapes, self.run.curve, strict=True), 1)
-        ]
-        if not (fitting := [result for result in results if result.cost.within(self._budget)]):
-            raise InputError(f"once trained, no student fits in {self._budget}. Try more of them, or a larger budget.")
-        return fitting
+    Their models and curves go to `folder`, and a row for each to students.curve.csv. Training may widen a table, and so
+    put one over the budget.
+    """
+    keras.utils.set_random_seed(recipe.seed)
+    shapes = list(islice(_shapes_within(budget, family, recipe.seed), trials))
+    folder.mkdir(exist_ok=True)
+    run = Run(folder / "students", (recipe, shapes), len(shapes))
+    run.restore()
+    for index, _ in run.remaining(recipe.seed):
+        tqdm.write(f"student {index + 1} of {len(shapes)}: {describe(shapes[index])}")
+        trial, path = replace(recipe, shape=shapes[index]), folder / f"{index + 1}.keras"
+        with model_output(path) as save:
+            save(model := distil(trial, lessons := Run(path, trial, trial.rounds)))
+        run.record([], **cost_of(model)._asdict(), excess_cost=excess_cost(model, recipe.scoring))
+        lessons.checkpoint.unlink()
+    results = [
+        Result(number, shape, Cost(*(int(row[key]) for key in Cost._fields)), row["excess_cost"])
+        for number, (shape, row) in enumerate(zip(shapes, run.curve, strict=True), 1)
+    ]
+    if not (fitting := [result for result in results if result.cost.within(budget)]):
+        raise InputError(f"once trained, no student fits in {budget}. Try more of them, or a larger budget.")
+    return fitting, run
 
 
 def front(results: Sequence[Result]) -> list[Result]:

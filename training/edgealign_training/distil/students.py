@@ -1,21 +1,19 @@
 """The students that a search may try, and what each costs and achieves."""
 
-from dataclasses import astuple, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from edgealign import Scoring
 from edgealign.engine.families import Dotplot, Family, family_of
 from edgealign.models.aligners import aligner_graph
-from edgealign.stepping import walk
 from edgealign_codegen.c.footprint import footprint
 
 from ..networks import paper
 from ..networks.dotplot import Shape, Student
 from ..pairs.teacher import Teacher
 from .image_network import ImageShape
-from .lessons import random_pair, scorer
+from .lessons import costs, random_pair
 
 _EXAM_PAIRS = 64
 # No round of any run draws from this seed.
@@ -24,8 +22,7 @@ _EXAM_SEED = (0, 0, 1)
 _LEAST_COST = 20
 
 
-@dataclass(frozen=True)
-class Cost:
+class Cost(NamedTuple):
     """What a model takes in int8, or the most that one may take."""
 
     flash: int
@@ -33,7 +30,7 @@ class Cost:
     operations: int  # Multiply-accumulates for a decision, as Keras counts them.
 
     def within(self, budget: "Cost") -> bool:
-        return all(need <= left for need, left in zip(astuple(self), astuple(budget), strict=True))
+        return all(need <= left for need, left in zip(self, budget, strict=True))
 
     def __str__(self) -> str:
         return f"{self.flash:,} bytes of flash, {self.ram:,} of RAM and {self.operations:,} operations"
@@ -65,8 +62,8 @@ def untrained(shape: Shape | ImageShape) -> Any:
 
 def cost_of(model: Any) -> Cost:
     # Calibration sets scales, which take the same room whatever they are.
-    costs = footprint(aligner_graph(model, "int8", np.ones((1, *model.input_shape[1:]))))
-    return Cost(costs.flash_bytes, costs.ram_bytes, sum(layer.macs for layer in costs.layers))
+    needs = footprint(aligner_graph(model, "int8", np.ones((1, *model.input_shape[1:]))))
+    return Cost(needs.flash_bytes, needs.ram_bytes, sum(layer.macs for layer in needs.layers))
 
 
 def excess_cost(model: Any, scoring: Scoring) -> float:
@@ -74,13 +71,10 @@ def excess_cost(model: Any, scoring: Scoring) -> float:
 
     The bridge is off, since with it even a poor student's alignments end up at the optimum.
     """
-    family, scores, rng = family_of(model), scorer(model), np.random.default_rng(_EXAM_SEED)
+    rng = np.random.default_rng(_EXAM_SEED)
     pairs = [random_pair(rng, 0) for _ in range(_EXAM_PAIRS)]
-    skip = isinstance(family, Dotplot)
-    alignments = walk(pairs, lambda steps: scores(steps.packed).argmax(axis=1), scoring, family, skip, bridge=False)
-
+    # The exact teacher's costs are twice the score lost.
+    spent = 2 * costs(model, pairs, scoring, skip=isinstance(family_of(model), Dotplot), bridge=False)
     exact, start = Teacher(pairs, scoring, 0), np.zeros(len(pairs), np.intp)
     least = exact.remaining_cost(np.arange(len(pairs)), start, start)
-    lengths = np.array([len(target) + len(query) for target, query in pairs])
-    costs = scoring.match * lengths - 2 * np.array([alignment.score for alignment in alignments])
-    return float(np.mean((costs - least) / np.maximum(least, _LEAST_COST * exact.mismatch)))
+    return float(np.mean((spent - least) / np.maximum(least, _LEAST_COST * exact.mismatch)))

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,10 +62,16 @@ class Labeller:
         size = min(max(len(loops) // _FEWEST_BATCHES, _SMALLEST_BATCH), _BATCH)
         lengths, batches = np.count_nonzero(tokens, axis=1), -(-len(loops) // size)
         optimizer = _optimizer(self.recipe.rounds * PASSES * batches)
-        optimizer.build(self.model.trainable_variables)
-        variables = [*self.model.variables, *optimizer.variables]
-        run.resume(variables)
-        learn = self._learning_step(optimizer, truth)
+        variables = run.resume(self.model, optimizer)
+        signature = tf.TensorSpec((None, None), tf.int32), tf.TensorSpec((None, *truth.shape[1:]), truth.dtype)
+        apply = tf.function(optimizer.apply, jit_compile=True)
+
+        @tf.function(input_signature=signature)  # type: ignore[untyped-decorator]
+        def learn(tokens: Any, truth: Any) -> Any:
+            with tf.GradientTape() as tape:
+                loss = self.loss(tokens, truth)
+            apply(list(map(tf.convert_to_tensor, tape.gradient(loss, self.model.trainable_variables))))
+            return loss
 
         for _, rng in run.remaining(self.recipe.seed):
             losses = []
@@ -120,23 +126,10 @@ class Labeller:
             with zipfile.ZipFile(path, "a") as archive:
                 archive.writestr(CLASSES_FILE, json.dumps(self.classes))
 
-    def _learning_step(self, optimizer: Any, truth: NDArray[Any]) -> Callable[[Any, Any], Any]:
-        apply = tf.function(optimizer.apply, jit_compile=True)
-
-        def learn(tokens: Any, truth: Any) -> Any:
-            with tf.GradientTape() as tape:
-                loss = self.loss(tokens, truth)
-            apply(list(map(tf.convert_to_tensor, tape.gradient(loss, self.model.trainable_variables))))
-            return loss
-
-        signature = tf.TensorSpec((None, None), tf.int32), tf.TensorSpec((None, *truth.shape[1:]), truth.dtype)
-        return tf.function(learn, input_signature=signature)  # type: ignore[no-any-return]
-
 
 def _optimizer(steps: int) -> Any:
-    schedule = warm_cosine(_LEARNING_RATE, steps, _WARM_UP, last_share=0.02)
     return keras.optimizers.Muon(
-        schedule,
+        warm_cosine(_LEARNING_RATE, steps, _WARM_UP, last_share=0.02),
         momentum=0.9,
         ns_steps=4,
         weight_decay=_WEIGHT_DECAY,

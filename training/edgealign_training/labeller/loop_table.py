@@ -12,6 +12,7 @@ from typing import NamedTuple
 from edgealign import InputError
 from edgealign.formats.unpacking import unpacked
 from edgealign.labeller.loops import checked_loop
+from edgealign_codegen.errors import naming
 
 ANGLES = ("phi", "psi")
 
@@ -35,19 +36,17 @@ def read_loops(path: Path, class_column: str | None = None) -> list[Loop]:
     """The loops of a table. With `class_column`, they have a label in place of angles."""
     class_column = class_column and _column_name(class_column)
     loops = []
-    for number, row in _rows(path, ("sequence", *((class_column,) if class_column else ANGLES))):
-        try:
-            loops.append(_loop(row, class_column))
-        except InputError as error:
-            name = f' "{row["id"]}"' if row.get("id") else ""
-            raise InputError(f"{path}: row {number:,}{name}: {error}") from None
-    if not (train := [loop for loop in loops if loop.split == "train"]):
-        raise InputError(f"{path}: there are no loops to train on.")
-    known = [abs(angle) for loop in train for angles in loop.angles for angle in angles if not math.isnan(angle)]
-    if not class_column and not known:
-        raise InputError(f"{path}: every angle to train on is unknown.")
-    if known and max(known) <= math.tau:
-        raise InputError(f"{path}: no angle is above {math.tau:.2f}, so they look like radians. Give degrees.")
+    with naming(path):
+        for number, row in _rows(_lines(path), ("sequence", *((class_column,) if class_column else ANGLES))):
+            with naming(f"row {number:,}" + (f' "{row["id"]}"' if row.get("id") else "")):
+                loops.append(_loop(row, class_column))
+        if not (train := [loop for loop in loops if loop.split == "train"]):
+            raise InputError("there are no loops to train on.")
+        known = [abs(angle) for loop in train for angles in loop.angles for angle in angles if not math.isnan(angle)]
+        if not class_column and not known:
+            raise InputError("every angle to train on is unknown.")
+        if known and max(known) <= math.tau:
+            raise InputError(f"no angle is above {math.tau:.2f}, so they look like radians. Give degrees.")
     return loops
 
 
@@ -58,22 +57,20 @@ def split_loops(loops: Sequence[Loop], validation: float) -> dict[str, list[Loop
     """
     splits = {name: [loop for loop in loops if loop.split == name] for name in ("train", "validation", "test")}
     if not splits["validation"]:
-        groups = sorted(
-            {loop.group for loop in splits["train"]}, key=lambda name: hashlib.sha256(name.encode()).digest()
-        )
-        held = set(groups[: int(validation * len(groups))])
+        groups = {loop.group for loop in splits["train"]}
+        shuffled = sorted(groups, key=lambda name: hashlib.sha256(name.encode()).digest())
+        held = set(shuffled[: int(validation * len(groups))])
         splits["validation"] = [loop for loop in splits["train"] if loop.group in held]
         splits["train"] = [loop for loop in splits["train"] if loop.group not in held]
     return splits
 
 
-def _rows(path: Path, needed: tuple[str, ...]) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = _lines(path)
-    start, delimiter, header = _header(path, lines)
+def _rows(lines: list[str], needed: tuple[str, ...]) -> Iterator[tuple[int, dict[str, str]]]:
+    start, delimiter, header = _header(lines)
     for name in dict.fromkeys((*needed, "split", "group", "cdr")):
         if (count := header.count(name)) > 1 or (not count and name in needed):
             found = ", ".join(filter(None, header))
-            raise InputError(f'{path}: row {start}: one column must be named "{name}". The header has: {found}.')
+            raise InputError(f'row {start}: one column must be named "{name}". The header has: {found}.')
     number, rows = start, csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for number, row in enumerate(rows, start + 1):
@@ -83,12 +80,12 @@ def _rows(path: Path, needed: tuple[str, ...]) -> Iterator[tuple[int, dict[str, 
                 continue
             if any(cells[len(header) :]):
                 raise InputError(
-                    f"{path}: row {number:,}: it has {len(cells)} cells and the header has {len(header)}. "
+                    f"row {number:,}: it has {len(cells)} cells and the header has {len(header)}. "
                     f"Put quotes around a cell that holds {delimiter!r}."
                 )
             yield number, dict(zip(header, cells + [""] * len(header), strict=False))
     except csv.Error as error:
-        raise InputError(f"{path}: row {number + 1:,}: {error}. Is a quote left open?") from None
+        raise InputError(f"row {number + 1:,}: {error}. Is a quote left open?") from None
 
 
 def _lines(path: Path) -> list[str]:
@@ -96,19 +93,19 @@ def _lines(path: Path) -> list[str]:
         try:
             return list(io.TextIOWrapper(unpacked(raw), encoding="utf-8-sig"))
         except UnicodeDecodeError:
-            raise InputError(f"{path}: it is not UTF-8 text. Save it as CSV or TSV in UTF-8.") from None
+            raise InputError("it is not UTF-8 text. Save it as CSV or TSV in UTF-8.") from None
         except Exception as error:  # Each decompressor has error classes of its own.
-            raise InputError(f"{path}: {str(error).rstrip('.')}. Is the file cut short or damaged?") from error
+            raise InputError(f"{str(error).rstrip('.')}. Is the file cut short or damaged?") from error
 
 
-def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+def _header(lines: list[str]) -> tuple[int, str, list[str]]:
     """The header's row number, delimiter and column names. Titles may stand above it."""
     for number, line in enumerate(lines, 1):
         for delimiter in "\t,;|":
             names = [_column_name(name) for name in line.split(delimiter)]
             if "sequence" in names and any(name not in ("", "sequence") for name in names):
                 return number, delimiter, names
-    raise InputError(f'{path}: no row names a column "sequence". Give a table with a header, split by tabs or commas.')
+    raise InputError('no row names a column "sequence". Give a table with a header, split by tabs or commas.')
 
 
 def _column_name(text: str) -> str:

@@ -19,7 +19,7 @@ class Teacher:
     """Solves pairs of A, C, G and T backwards from their ends."""
 
     def __init__(self, pairs: Sequence[Pair], scoring: Scoring, max_gap: int) -> None:
-        self.mismatch, self._open, self._extend = _costs(scoring)
+        self.mismatch, self._open, self._extend = whole_costs(scoring)
         self._target_length, self._query_length = np.array([list(map(len, pair)) for pair in pairs]).T
 
         gaps = np.arange(-max_gap, max_gap + 1)
@@ -82,7 +82,7 @@ def window_regrets(
     Exact over the paths that stay within `reach` diagonals, and end freely where the window does.
     To repeat `last_move` goes on with a gap, and opens none.
     """
-    mismatch, opening, extend = _costs(scoring)
+    mismatch, opening, extend = whole_costs(scoring)
     query, target, lanes = query.T.copy(), target.T.copy(), np.arange(-reach, reach + 1)
     # Wavefronts of equal query_at + target_at, each with an unreachable lane on either side.
     best, beyond, insertion, deletion = np.full((4, len(lanes) + 2, len(last_move)), _UNREACHABLE, np.int32)
@@ -98,7 +98,7 @@ def window_regrets(
     return np.asarray((costs - costs.min(axis=1, keepdims=True)) / mismatch, np.float32)
 
 
-def _costs(scoring: Scoring) -> tuple[int, int, int]:
+def whole_costs(scoring: Scoring) -> tuple[int, int, int]:
     """The costs of a mismatch, a gap and a base in it: twice the score lost against matching every base, so whole."""
     return 2 * (scoring.match + scoring.mismatch), 2 * scoring.gap_open, 2 * scoring.gap_extend + scoring.match
 

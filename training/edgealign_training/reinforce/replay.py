@@ -33,11 +33,8 @@ class Replay:
         rewards, discounts = np.zeros((2, *size), np.float32)
         self._kept = Transitions(states, np.zeros(size, np.int32), rewards, discounts, states.copy())
         self._played = np.zeros((), np.int64)
-
-    @property
-    def arrays(self) -> list[NDArray[Any]]:
+        self.arrays: list[NDArray[Any]] = [*self._kept, self._played]
         """All that a resumed run needs, to read or to overwrite, if it then calls `restart`."""
-        return [*self._kept, self._played]
 
     def restart(self, rng: np.random.Generator) -> None:
         self._states = np.array([lane.reset(seed=int(rng.integers(2**63)))[0] for lane in self._lanes])
