@@ -70,12 +70,3 @@ def inside(axis: Axis) -> Array:
     taps = np.arange(axis.count)[:, None] * axis.stride - axis.before + np.arange(axis.kernel) * axis.dilation
     counts: Array = ((taps >= 0) & (taps < axis.size)).sum(axis=1)
     return counts
-
-
-def reciprocal_shift(largest_count: int) -> int:
-    """A reciprocal's fractional bits: enough that rounding it up never carries a mean of bytes past a whole number."""
-    return (255 * largest_count**2).bit_length()
-
-
-def reciprocal(count: int, shift: int) -> int:
-    return -(-(POOL_UNIT << shift) // count)

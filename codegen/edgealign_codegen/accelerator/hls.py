@@ -43,7 +43,7 @@ class Member(Field):
 
 def emit_hls(schedule: Schedule) -> dict[str, str]:
     """The HLS project's sources, by file name. The top function is `ea_accel`."""
-    largest_index = max(*map(len, schedule.tables), 8 * schedule.depth, schedule.registers.output_count)
+    largest_index = max(*(len(each) for each in schedule.tables), 8 * schedule.depth, schedule.registers.output_count)
     inputs, outputs = _vectors(schedule)
     facts = {
         "schedule": schedule,

@@ -3,13 +3,11 @@
 A layout is an array of (rows, words, lanes) that holds each lane's row-major index in the tensor, or NOTHING.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from ..ir import Array, Axis, Window
 
-Layout: TypeAlias = Array
+Layout = Array
 
 NOTHING = -1
 

@@ -10,7 +10,7 @@ import heapq
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -79,7 +79,7 @@ def place_layers(graph: Graph, array: ArraySize) -> list[PlacedLayer]:
     return layers
 
 
-def _is_dense(op: Op) -> bool:
+def _is_dense(op: Op) -> TypeGuard[Conv]:
     return isinstance(op, Conv) and op.window.positions == 1
 
 
@@ -100,8 +100,7 @@ def _with_zeros(matrix: Array) -> Array:
     return np.pad(matrix, ((0, 1), (0, 1)))
 
 
-def _dense(graph: Graph, op: Op, source: Layout, array: ArraySize) -> PlacedLayer:
-    assert isinstance(op, Conv)
+def _dense(graph: Graph, op: Conv, source: Layout, array: ArraySize) -> PlacedLayer:
     size = graph.tensors[op.inputs[0]].size
     taps = op.window.patches(np.arange(size), NOTHING).ravel()
     matrix = np.zeros((size, op.channels), np.int8)

@@ -1,11 +1,8 @@
 """The AXI4-Lite register map, which follows the conventions of Vitis HLS."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
-from ..ir import Array
+from ..ir import Array, Graph
 from ..ir.interpreter import pack
 from ..rendering import templates_of
 from .layout import Layout
@@ -13,39 +10,27 @@ from .layout import Layout
 _SCALAR_BYTES = 0x100
 
 
-@dataclass(frozen=True, eq=False)
 class Registers:
     """Where the accelerator's registers, input and outputs lie on the bus. Offsets are in bytes."""
 
-    input_layout: Layout
-    input_bits: int  # The width of one input value.
-    output_count: int
-    expected_signature: int
+    control = 0x00
+    decision = 0x10
+    checksum = 0x20
+    signature = 0x30
+    START = 1
+    DONE = 2
+    IDLE = 4
 
-    control: ClassVar = 0x00
-    decision: ClassVar = 0x10
-    checksum: ClassVar = 0x20
-    signature: ClassVar = 0x30
-    START: ClassVar = 1
-    DONE: ClassVar = 2
-    IDLE: ClassVar = 4
-
-    @property
-    def input_words(self) -> int:
-        return -(-self.input_layout.size * self.input_bits // 32)
-
-    @property
-    def input(self) -> int:
+    def __init__(self, graph: Graph, input_layout: Layout) -> None:
+        self.input_layout = input_layout
+        self.input_bits = 1 if graph.binary_input else 8  # The width of one input value.
+        self.input_words = -(-input_layout.size * self.input_bits // 32)
+        self.output_count = graph.tensors[graph.output].size
+        self.expected_signature = graph.hash & 0xFFFFFFFF
+        self.input = 1 << (max(_SCALAR_BYTES, 4 * self.input_words, 4 * self.output_count) - 1).bit_length()
         """The input's offset. HLS aligns an array to its size, rounded up to a power of two."""
-        return 1 << (max(_SCALAR_BYTES, 4 * self.input_words, 4 * self.output_count) - 1).bit_length()
-
-    @property
-    def output(self) -> int:
-        return 2 * self.input
-
-    @property
-    def address_bits(self) -> int:
-        return self.output.bit_length()
+        self.output = 2 * self.input
+        self.address_bits = self.output.bit_length()
 
     def words(self, encoded: Array) -> Array:
         """What to write from `input` on, for each row of `interpreter.encode`."""

@@ -67,11 +67,9 @@ def _buffer(schedule: Schedule) -> Resources:
 
 def _finishing(schedule: Schedule, tables: dict[str, Rom]) -> Resources:
     """What the rescaling of sums takes, with the outputs, the sequencer and the registers."""
-    array, bits, fields = schedule.array, schedule.value_bits, schedule.rescales.fields
+    array, bits, multiplier = schedule.array, schedule.value_bits, schedule.rescales.fields["multiplier"]
     values = array.columns * array.lanes
-    dsps = (
-        0 if fields["multiplier"].values.max() == 1 else _multiplier(schedule.sum_bits, fields["multiplier"].bits + 1)
-    )
+    dsps = 0 if multiplier.values.max() == 1 else _multiplier(schedule.sum_bits, multiplier.bits + 1)
     if "divisor" in tables:
         dsps += _multiplier(bits_for(255 * schedule.largest_count) + 1, tables["divisor"].ports[0].bits + 1)
     outputs = array.lanes * _lut_memory(math.ceil(schedule.registers.output_count / array.lanes), bits)

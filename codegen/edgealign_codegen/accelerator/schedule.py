@@ -3,36 +3,29 @@
 import itertools
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..ir import INT32_MAX, Array, Graph, memory
+from ..ir.combining import POOL_UNIT
 from .array import ArraySize
-from .finishing import Finish, reciprocal, reciprocal_shift
+from .finishing import Finish
 from .layout import NOTHING, Layout
 from .placement import PlacedLayer, Step, Sweep, place_layers
 from .registers import Registers
 from .tables import Divisor, Pass, Read, Scaling, Table, Weights, Write, bits_for
 
 
-@dataclass(frozen=True)
 class Stages:
     """The cycle, counted from a step's issue, in which each part of hls_accel/rtl takes it in."""
 
-    buffer: int
-    array: int
-    finish: int
-    scale: int
-    store: int
-    done: int
-
-    @classmethod
-    def of(cls, array: ArraySize, divides: bool) -> "Stages":
-        finish = 8 + array.rows
-        store = finish + divides + 2
-        return cls(2, 4, finish, finish + divides, store, done=store + bits_for(array.lanes - 1))
+    def __init__(self, array: ArraySize, divides: bool) -> None:
+        self.buffer, self.array = 2, 4
+        self.finish = 8 + array.rows
+        self.scale = self.finish + divides
+        self.store = self.scale + 2
+        self.done = self.store + bits_for(array.lanes - 1)
 
 
 @dataclass(frozen=True)
@@ -57,8 +50,7 @@ class Schedule:
             raise InputError("the accelerator computes in integers. Use --precision int8.")
         self.graph, self.array = graph, array
         self._layers = layers = place_layers(graph, array)
-        input_bits, outputs = 1 if graph.binary_input else 8, graph.tensors[graph.output].size
-        self.registers = Registers(layers[0].source, input_bits, outputs, graph.hash & 0xFFFFFFFF)
+        self.registers = Registers(graph, layers[0].source)
 
         # Rows that are a stride apart must not meet in one bank.
         strides = math.lcm(*(layer.row_stride for layer in layers[1:]))
@@ -67,8 +59,9 @@ class Schedule:
 
         counts = [int(sweep.counts.max()) for layer in layers for sweep in layer.sweeps if sweep.counts is not None]
         self.largest_count = max(counts, default=0)
-        self.reciprocal_shift = reciprocal_shift(self.largest_count)
-        self.stages = Stages.of(array, divides=bool(counts))
+        self.reciprocal_shift = (255 * self.largest_count**2).bit_length()
+        """Enough fractional bits that rounding a reciprocal up never carries a mean of bytes past a whole number."""
+        self.stages = Stages(array, divides=bool(counts))
         self.sum_bits, self.value_bits = self._widths()
 
         self.passes: Table[Pass] = Table("pass")
@@ -78,26 +71,17 @@ class Schedule:
         self.rescales: Table[Scaling] = Table("rescale")
         self.divisors: Table[Divisor] = Table("divisor")
         self.weights: Table[Weights] = Table("weight")
+        self.tables = self.passes, self.steps, self.reads, self.writes, self.rescales, self.divisors, self.weights
         self.divisors.place([Divisor((0,) * array.columns)])
         self.layers = [self._add_layer(number) for number in range(len(layers))]
         self.passes.rows[-1] = self.passes.rows[-1]._replace(final_pass=True)
-
-    @property
-    def tables(self) -> list[Table[Any]]:
-        return [self.passes, self.steps, self.reads, self.writes, self.rescales, self.divisors, self.weights]
+        self.input_slots = 1 + max(step.input_slot for step in self.steps.rows)
+        self.weight_slots = 1 + max(step.weight_slot for step in self.steps.rows)
 
     @property
     def cycles(self) -> int:
         """How many cycles one call keeps the accelerator busy."""
         return sum(layer.pause + layer.steps for layer in self.layers) + self.stages.done
-
-    @property
-    def input_slots(self) -> int:
-        return int(self.steps.fields["input_slot"].values.max()) + 1
-
-    @property
-    def weight_slots(self) -> int:
-        return int(self.steps.fields["weight_slot"].values.max()) + 1
 
     def _place_tensors(self) -> tuple[list[range], int]:
         input_depth = -(-4 * self.registers.input_words // self.array.lanes)
@@ -208,7 +192,7 @@ class Schedule:
         return Scaling(used, multiplier, offset, shift, max(finish.low, -most), min(finish.high, most))
 
     def _divisor(self, counts: Array) -> Divisor:
-        return Divisor(tuple(reciprocal(count, self.reciprocal_shift) for count in counts.tolist()))
+        return Divisor(tuple(-(-(POOL_UNIT << self.reciprocal_shift) // count) for count in counts.tolist()))
 
 
 def _fetches(sweep: Sweep) -> tuple[Array, Array, Array]:

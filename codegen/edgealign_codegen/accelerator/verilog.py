@@ -25,22 +25,13 @@ class Port:
         return self.bits * self.field.count
 
 
-@dataclass(frozen=True)
 class Rom:
     """A table as a Verilog module. A field that never changes is a constant, and takes no memory."""
 
-    name: str
-    depth: int
-    address_bits: int
-    ports: list[Port]
-
-    @property
-    def stored(self) -> list[Port]:
-        return [port for port in self.ports if not port.field.constant]
-
-    @property
-    def width(self) -> int:
-        return sum(port.width for port in self.stored)
+    def __init__(self, table: Table[Any], address_bits: int, ports: list[Port]) -> None:
+        self.name, self.depth, self.address_bits, self.ports = table.name, len(table), address_bits, ports
+        self.stored = [port for port in ports if not port.field.constant]
+        self.width = sum(port.width for port in self.stored)
 
     @staticmethod
     def literals(ports: list[Port]) -> list[str]:
@@ -56,13 +47,8 @@ def widths(schedule: Schedule) -> dict[str, int]:
     registers, array = schedule.registers, schedule.array
     output = max(bits_for(registers.output_count - 1), bits_for(array.lanes))
     return {
-        "pass": bits_for(len(schedule.passes) - 1),
+        **{table.name: bits_for(len(table) - 1) for table in schedule.tables},
         "step": max(bits_for(len(schedule.steps) - 1), schedule.passes.fields["last_step"].bits),
-        "read": bits_for(len(schedule.reads) - 1),
-        "write": bits_for(len(schedule.writes) - 1),
-        "rescale": bits_for(len(schedule.rescales) - 1),
-        "divisor": bits_for(len(schedule.divisors) - 1),
-        "weight": bits_for(len(schedule.weights) - 1),
         "address": max(bits_for(schedule.depth - 1), bits_for(registers.input_layout[..., 0].size), output),
         "output": output,
         "bank": bits_for(schedule.banks - 1),
@@ -84,7 +70,7 @@ def roms(schedule: Schedule) -> dict[str, Rom]:
     def rom(table: Table[Any]) -> Rom:
         fields = (field for name, field in table.fields.items() if name != "divisor" or schedule.largest_count)
         ports = [Port(field, fixed.get(field.name, field.bits)) for field in fields]
-        return Rom(table.name, len(table), bits[table.name], ports)
+        return Rom(table, bits[table.name], ports)
 
     return {table.name: rom(table) for table in schedule.tables if table.name != "divisor" or schedule.largest_count}
 
