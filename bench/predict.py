@@ -24,7 +24,7 @@ from edgealign.models.aligners import typical_inputs
 from edgealign_codegen.convert import convert
 from edgealign_codegen.ir import Array
 from edgealign_codegen.readers.keras.loading import import_keras, load_keras, silenced_stderr
-from edgealign_codegen.runtime import CompiledModel
+from edgealign_codegen.runtime import CompiledModel, encode_for_c
 from edgealign_codegen.tflite import export_tflite, is_recurrent
 from edgealign_codegen.toolchain.compiler import build_library
 
@@ -134,7 +134,7 @@ def measure(model: Any, inputs: Array, precision: str) -> dict[str, float]:
             np.testing.assert_allclose(predict(one), expected, atol=tolerance, err_msg=f"{name} differs from Keras")
             works[name] = partial(predict, one)
     library = ctypes.CDLL(str(build_library({**compiled.sources, "calls.c": DEPENDENT_CALLS}, ["-fno-lto"])))
-    works["C"] = partial(library.decide_in_turn, compiled.encode(inputs[:INPUTS]).ctypes, INPUTS)
+    works["C"] = partial(library.decide_in_turn, encode_for_c(compiled.graph, inputs[:INPUTS]).ctypes, INPUTS)
     times = best_microseconds(works)
     return times | {"C": times["C"] / INPUTS}
 

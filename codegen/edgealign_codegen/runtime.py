@@ -2,8 +2,9 @@
 
 import copy
 import ctypes
+import functools
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -43,9 +44,8 @@ class CompiledModel:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.sources = emit_c(graph)
-        loop = (
-            templates_of(f"{__package__}.c").get_template("batch.c.j2").render(graph=graph, tokens=_token_count(graph))
-        )
+        template = templates_of(f"{__package__}.c").get_template("batch.c.j2")
+        loop = template.render(graph=graph, tokens=_token_count(graph))
         # No argtypes are declared, since checking them takes longer than a small model does.
         library = ctypes.CDLL(str(build_library({**self.sources, "batch.c": loop}, ["-fno-trapping-math"])))
         self._predict, self._predict_raw = library.predict, library.predict_raw
@@ -60,10 +60,6 @@ class CompiledModel:
         """The outputs as the C gives them: for int8, int32 in steps of `graph.output_scale`."""
         return self._run(self._predict_raw, batch, self._raw_type)
 
-    def encode(self, batch: object) -> Array:
-        """The inputs as the C takes them, one row for each."""
-        return encode_for_c(self.graph, batch)
-
     def _run(self, function: Callable[..., int], batch: Any, dtype: np.dtype[Any]) -> Array:
         if type(batch) is np.ndarray and batch.shape[1:] == self._input_shape and batch.dtype.kind in "fiub":
             inputs = batch if batch.dtype is _FLOAT32 else batch.astype(_FLOAT32)
@@ -73,28 +69,19 @@ class CompiledModel:
         outputs = np.empty((count, *self._output_shape), dtype)
         source = inputs.tobytes() if inputs.nbytes < _COPIED_BYTES else np.require(inputs, None, ["C", "A"]).ctypes
         if status := function(source, _pointer_to(outputs), count):
-            self._explain(status, batch)
+            if status == _NO_MEMORY:
+                raise MemoryError
+            encode_for_c(self.graph, batch)  # Says what is wrong with it.
+            raise AssertionError("the C refused a batch that Python can encode")
         return outputs
-
-    def _explain(self, status: int, batch: object) -> NoReturn:
-        if status == _NO_MEMORY:
-            raise MemoryError
-        self.encode(batch)
-        raise AssertionError("the C refused a batch that Python can encode")
 
 
 class AnyLengthModel:
     """A model whose input has no fixed length. It is built for each length when that is first met."""
 
     def __init__(self, graph_for: Callable[[int], Graph]) -> None:
-        self._graph_for = graph_for
         graph_for(_TRIAL_STEPS)  # Refuses an unsupported model now, not at its first use.
-        self._built: dict[int, CompiledModel] = {}
-
-    def for_steps(self, steps: int) -> CompiledModel:
-        if steps not in self._built:
-            self._built[steps] = CompiledModel(self._graph_for(steps))
-        return self._built[steps]
+        self.for_steps = functools.cache(lambda steps: CompiledModel(graph_for(steps)))
 
     def predict(self, batch: object) -> Array:
         values = np.asarray(batch)

@@ -53,6 +53,12 @@ def shell(command, folder, **options):
     return done.stdout
 
 
+def raw_outputs(graph, batch):
+    """The outputs as generated code stores them: not yet multiplied by `graph.output_scale`."""
+    values = interpreter.trace(graph, interpreter.encode(graph.tensors[graph.input], batch))
+    return values[graph.output].reshape(-1, *graph.output_shape)
+
+
 def assert_matches_interpreter(graph, batch, target, folder, sources=None):
     compiler, emulator = (TARGETS | OTHER_BUILDS)[target]
     driver = Path(__file__).with_name("driver.c").read_text()
@@ -64,7 +70,7 @@ def assert_matches_interpreter(graph, batch, target, folder, sources=None):
 
     rows = np.frombuffer(answer, np.int32 if graph.integer else np.float32).reshape(len(batch), -1)
     ran, decided = np.split(rows[:, :-1], 2, axis=1)
-    expected = interpreter.run(graph, batch).reshape(len(batch), -1)
+    expected = raw_outputs(graph, batch).reshape(len(batch), -1)
     np.testing.assert_allclose(ran, expected, rtol=0, atol=0 if graph.integer or graph.exact else 1e-4)
     np.testing.assert_array_equal(decided, ran)
     np.testing.assert_array_equal(rows[:, -1], ran.argmax(axis=1))

@@ -6,19 +6,19 @@ import keras
 import numpy as np
 import pytest
 from codegen.networks import chain, dotplot_network, floored, inputs_for, onto_grid, random_network, randomise
+from codegen.targets import raw_outputs
 from keras import layers
 
 import edgealign
 from edgealign_codegen.convert import convert
 from edgealign_codegen.errors import InputError
-from edgealign_codegen.ir import interpreter
 from edgealign_codegen.ir.check import BrokenGraphError, check
 from edgealign_codegen.ir.weighted import Lookup
 from edgealign_codegen.passes.tabulate import tabulate
 
 
 def predict(graph, batch):
-    return interpreter.run(graph, batch) * graph.output_scale
+    return raw_outputs(graph, batch) * graph.output_scale
 
 
 def int8_error(model, batch, binary):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from codegen.networks import chain
 from codegen.random_models import TOKENS, any_network, feed_forward, fill
+from codegen.targets import raw_outputs
 from keras import layers
 
 import edgealign
@@ -37,7 +38,7 @@ def assert_as_keras(outputs, model, batch):
 
 
 def interpreted(model, batch):
-    return interpreter.run(convert(model, "float32"), batch)
+    return raw_outputs(convert(model, "float32"), batch)
 
 
 @pytest.mark.parametrize("seed", [*range(10), *(pytest.param(n, marks=pytest.mark.slow) for n in range(10, 500))])
@@ -55,7 +56,7 @@ def test_int8_of_random_networks_stays_within_a_few_steps():
     errors = []
     for model, batch in map(feed_forward, range(20)):
         graph, expected = convert(model, "int8", calibration=batch), np.asarray(model(batch))
-        error = np.abs(interpreter.run(graph, batch) * graph.output_scale - expected).mean()
+        error = np.abs(raw_outputs(graph, batch) * graph.output_scale - expected).mean()
         errors.append(error / np.abs(expected).max())
     assert max(errors) < 4 / 255
     assert np.mean(errors) < 1 / 255
@@ -176,7 +177,7 @@ def test_predict_encodes_as_the_interpreter_does_whatever_the_array(binary):
     model = filled((7, 3), layers.Conv1D(4, 2))
     compiled = edgealign.compile(model, "int8", binary_input=binary, calibration=batch[:3])
     for view in (batch, batch[::-2], batch[:2].astype(">f8"), np.asfortranarray(batch), batch[:3].tolist()):
-        np.testing.assert_array_equal(compiled.predict_raw(view), interpreter.run(compiled.graph, view))
+        np.testing.assert_array_equal(compiled.predict_raw(view), raw_outputs(compiled.graph, view))
     batch[-1, -1, -1] = np.nan
     with warnings.catch_warnings(action="error"), pytest.raises(InputError, match=r"other than 0|NaN"):
         compiled.predict(batch)

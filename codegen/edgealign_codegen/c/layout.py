@@ -86,12 +86,9 @@ class Layout:
         self.buffers = self._buffers()
         self.offsets, self.arena_values = plan(self.buffers)
         self.widened_values = max(layer.widened_values for layer in self.layers)
+        self.arena_bytes = max(self.arena_values * self.value_bytes, 4) + 2 * self.widened_values + 4 * graph.sliding
         outputs = graph.tensors[graph.output].size
         self.staged_outputs = round_up(outputs, VECTOR_BLOCK) if outputs <= _STAGED_OUTPUTS else 0
-
-    @property
-    def arena_bytes(self) -> int:
-        return max(self.arena_values * self.value_bytes, 4) + 2 * self.widened_values + 4 * self.graph.sliding
 
     @property
     def outputs_are_small(self) -> bool:

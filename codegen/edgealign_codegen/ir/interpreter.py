@@ -45,8 +45,3 @@ def trace(graph: Graph, encoded: Array) -> dict[str, Array]:
         inputs = (values[name] for name in op.inputs)
         values[op.output] = op.run(*inputs, zero_point=graph.tensors[op.inputs[0]].zero_point)
     return values
-
-
-def run(graph: Graph, batch: Array) -> Array:
-    """The outputs as generated code stores them: not yet multiplied by `graph.output_scale`."""
-    return trace(graph, encode(graph.tensors[graph.input], batch))[graph.output].reshape(-1, *graph.output_shape)

@@ -46,8 +46,7 @@ def _is(node: Any, operation: str) -> bool:
 
 
 def _masks(node: Any) -> list[Any]:
-    masks: list[Any] = import_keras().tree.flatten(node.arguments.kwargs.get("mask"))
-    return masks
+    return list(import_keras().tree.flatten(node.arguments.kwargs.get("mask")))
 
 
 def _same(first: Any, second: Any) -> bool:

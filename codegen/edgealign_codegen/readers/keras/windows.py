@@ -7,7 +7,7 @@ import numpy as np
 
 from edgealign_codegen.ir import Array, Axis, Window
 from edgealign_codegen.ir.combining import Pool
-from edgealign_codegen.ir.weighted import Conv, Depthwise
+from edgealign_codegen.ir.weighted import Conv, Depthwise, Weighted
 
 from .activations import activate
 from .site import Site, Value, lowers
@@ -27,25 +27,22 @@ def dense(site: Site, source: Value, kernel: Array, bias: Array, part: str = "")
 @lowers("Conv?D")
 def lower_conv(site: Site) -> Value:
     site.require("groups", 1)
-    layer = site.layer
-    window = _sliding(site, layer.kernel_size, layer.dilation_rate)
-    weights = site.array(layer.kernel).reshape(-1, layer.filters)
-    shape, bias = _output_shape(site, window, layer.filters), _bias(site, layer.filters)
-    sums = site.add(Conv, [site.source.tensor], shape, window, bias=bias, weights=weights)
-    return activate(site, sums, layer.activation)
+    kernel = site.array(site.layer.kernel)
+    return activate(site, _convolve(site, Conv, kernel, _bias(site, site.layer.filters)), site.layer.activation)
 
 
 @lowers("DepthwiseConv?D")
 def lower_depthwise(site: Site) -> Value:
     kernel = site.array(site.layer.kernel)
-    return activate(site, _depthwise(site, kernel, _bias(site, math.prod(kernel.shape[-2:]))), site.layer.activation)
+    bias = _bias(site, math.prod(kernel.shape[-2:]))
+    return activate(site, _convolve(site, Depthwise, kernel, bias), site.layer.activation)
 
 
 @lowers("SeparableConv?D")
 def lower_separable(site: Site) -> Value:
     layer = site.layer
-    pointwise = site.array(layer.pointwise_kernel)
-    spread = _depthwise(site, site.array(layer.depthwise_kernel), np.zeros_like(pointwise[..., 0].ravel()), "depthwise")
+    pointwise, depthwise = site.array(layer.pointwise_kernel), site.array(layer.depthwise_kernel)
+    spread = _convolve(site, Depthwise, depthwise, np.zeros_like(pointwise[..., 0].ravel()), "depthwise")
     return activate(site, dense(site, spread, pointwise, _bias(site, layer.filters)), layer.activation)
 
 
@@ -85,10 +82,9 @@ def lower_padding(site: Site) -> Value:
 def lower_batch_normalisation(site: Site) -> Value:
     layer = site.layer
     site.require_last_axis(layer.axis)
+    gamma = site.array(layer.gamma) if layer.scale else 1
     with np.errstate(all="ignore"):
-        scale = (site.array(layer.gamma) if layer.scale else 1) / np.sqrt(
-            site.array(layer.moving_variance) + layer.epsilon
-        )
+        scale = gamma / np.sqrt(site.array(layer.moving_variance) + layer.epsilon)
     offset = (site.array(layer.beta) if layer.center else 0) - site.array(layer.moving_mean) * site.array(scale)
     return _affine(site, scale, offset)
 
@@ -115,10 +111,10 @@ def _averages(site: Site) -> bool:
     return "Average" in type(site.layer).__name__
 
 
-def _depthwise(site: Site, kernel: Array, bias: Array, part: str = "") -> Value:
+def _convolve(site: Site, kind: type[Weighted], kernel: Array, bias: Array, part: str = "") -> Value:
     window = _sliding(site, site.layer.kernel_size, site.layer.dilation_rate)
-    shape, weights = _output_shape(site, window, len(bias)), kernel.reshape(window.taps, -1)
-    return site.add(Depthwise, [site.source.tensor], shape, window, part, bias=bias, weights=weights)
+    shape, weights = _output_shape(site, window, len(bias)), kernel.reshape(-1, len(bias))
+    return site.add(kind, [site.source.tensor], shape, window, part, bias=bias, weights=weights)
 
 
 def _spatial_sizes(site: Site) -> tuple[int, ...]:
