@@ -4,7 +4,8 @@ import os
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
+from edgealign_codegen.errors import InputError, naming
+
 from .reading import PathName, Record, SequenceFile
 
 if TYPE_CHECKING:
@@ -27,7 +28,5 @@ def read_reference(path: PathName) -> tuple[list[Record], "Reference"]:
             f'{file.label}: {count:,} records are named "{name}", so results could not say which was meant. '
             "Give each its own first word."
         )
-    try:
+    with naming(file.label):
         return records, Reference(((record.name, record.sequence) for record in records), os.fspath(path))
-    except InputError as error:
-        raise InputError(f"{file.label}: {error}") from None

@@ -3,7 +3,7 @@
 import pickle
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ..engine.families import Family
 
@@ -28,8 +28,7 @@ class AnyModel:
 
     @property
     def graph(self) -> "Graph":
-        graph: Graph = pickle.loads(self.pickled_graph)
-        return graph
+        return cast("Graph", pickle.loads(self.pickled_graph))
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def draw_path(trace: Trace, target_name: str, query_name: str) -> Figure:
     above.add_collection(
         LineCollection(stretches, color=_BRIDGED, linewidth=6, capstyle="round", zorder=1, label=bridged)
     )
-    asked = np.array([decision[:2] for decision in trace.decisions]).reshape(-1, 2)
+    asked = np.array(trace.decisions).reshape(-1, 2)
     dots = above.scatter(asked[:, 0], asked[:, 0] - asked[:, 1], s=5, color=_DECISION, linewidths=0, zorder=3)
     dots.set(label=f"the network's decisions: {len(asked):,}", rasterized=len(asked) > MOST_VECTORS)
     above.yaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]

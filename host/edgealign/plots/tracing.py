@@ -10,33 +10,25 @@ from ..scoring import Scoring
 from ..stepping import Steps, walk
 
 
-class Decision(NamedTuple):
-    target_at: int
-    query_at: int
-    gap: int
-    """0 for forward, above it for a deletion and below it for an insertion."""
-
-
 class Trace(NamedTuple):
     """A pair's alignment and how it came about. Positions in the query are on the strand that was aligned."""
 
     alignment: Alignment
-    decisions: list[Decision]
-    """Those that were undone included."""
+    decisions: list[tuple[int, int]]
+    """Their places in the target and the query. Those that were undone included."""
     bridges: list[tuple[int, int]]
     """Spans of the query that a bridge or the second look placed. That of a bare deletion is empty."""
 
 
 def trace(target: str, query: str, model: Model, scoring: Scoring) -> Trace:
     network = CompiledModel(model.graph)
-    decisions: tuple[list[Decision], ...] = [], []
+    decisions: tuple[list[tuple[int, int]], ...] = [], []
     bridges: tuple[list[tuple[int, int]], ...] = [], []
 
     def policy(steps: Steps) -> list[int]:
-        move, made = int(network.predict_raw(steps.inputs).argmax()), decisions[int(steps.reverse[0])]
-        del made[steps.decisions[0] :]
-        made.append(Decision(int(steps.target_at[0]), int(steps.query_at[0]), int(model.family.gaps[move])))
-        return [move]
+        made = decisions[int(steps.reverse[0])]
+        made[steps.decisions[0] :] = [(int(steps.target_at[0]), int(steps.query_at[0]))]
+        return [int(network.predict_raw(steps.inputs).argmax())]
 
     def note_span(reverse: bool, start: int, end: int) -> None:
         spans = bridges[reverse]
