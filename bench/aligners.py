@@ -2,40 +2,31 @@
 
 import json
 import math
-import os
 import re
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 import timeit
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import click
+import commands
 import edlib
+import pair_sets
 import parasail
 import pywfa
-from pair_sets import (
-    MATRIX,
-    PARASAIL_GAPS,
-    PairSet,
-    lengths_option,
-    seed_option,
-    sets_option,
-    simulated_sets,
-    stored_sets,
-)
+from pair_sets import MATRIX, PARASAIL_GAPS, PairSet
 
 from edgealign import Aligner, Alignment
 from edgealign.cli import options
 from edgealign.engine.method import Method
-from edgealign.engine.pairs import PairAligner
+from edgealign.engine.pairs import Pair, PairAligner
 from edgealign.engine.threads import in_batches
 from edgealign.scoring import DEFAULT_SCORING as SCORING
+from edgealign_training.pairs.teacher import whole_costs
 
 Contender = Callable[[PairSet], list[str]]
 
@@ -44,7 +35,6 @@ _PARASAIL_CELLS = 500_000_000  # Its traceback keeps up to four bytes for each.
 _WFA_CELLS = 200_000**2  # On a megabase it can take over 20 GB.
 _ONCE_SECONDS = 2  # A run this long is steady, and is not repeated.
 _SHORT_PAIR = ">target\nGATTACAGGC\n>query\nGATTCAGGC\n"
-_FORWARD_ROW = "always forward"
 _ALWAYS_FORWARD = """#include "ea_model.h"
 int ea_model_decide(const ea_model_input_t *input, ea_model_output_t *output, ea_model_arena_t *arena)
 {
@@ -54,8 +44,7 @@ int ea_model_decide(const ea_model_input_t *input, ea_model_output_t *output, ea
 _ROW = "{:<26}{:>12}{:>13}{:>9}{:>9}{:>13}"
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     set: str
     aligner: str
     mean_excess: float
@@ -65,34 +54,27 @@ class Row:
     ratio_to_faster_rival: float
 
 
-def run_command(aligner: Aligner, *files: str, text: str = "") -> str:
-    command = [sys.executable, "-m", "edgealign", "align", *files, "--threads", "1"]
-    command += ["--model", str(aligner.model.path), "--precision", aligner.model.precision]
-    return subprocess.run(command, input=text, check=True, capture_output=True, text=True).stdout
-
-
-def in_batches_of(aligner: PairAligner, pair_set: PairSet) -> list[Alignment]:
-    return in_batches(aligner.batch, pair_set.pairs, (len(target + query) for target, query in pair_set.pairs), 1)
+def run_command(aligner: Aligner, *files: str | Path, text: str = "") -> str:
+    model = "--model", aligner.model.path, "--precision", aligner.model.precision
+    return commands.run("align", *files, "--threads", "1", *model, text=text)
 
 
 def edgealign_contenders(aligner: Aligner) -> dict[str, Contender]:
-    def command_line(pair_set: PairSet) -> list[str]:
-        return re.findall(r"\tcg:Z:(\S*)", run_command(aligner, *map(str, pair_set.files)))
-
     forward = always_forward(aligner)
     return {
         "edgealign align_many": lambda pair_set: [result.cigar for result in aligner.align_many(pair_set.pairs)],
         "edgealign align": lambda pair_set: [aligner.align(*pair).cigar for pair in pair_set.pairs],
         "edgealign 2 threads": lambda pair_set: [result.cigar for result in aligner.align_many(pair_set.pairs, 2)],
-        "edgealign command line": command_line,
-        _FORWARD_ROW: lambda pair_set: [result.cigar for result in in_batches_of(forward, pair_set)],
+        "edgealign command line": lambda pair_set: re.findall(r"\tcg:Z:(\S*)", run_command(aligner, *pair_set.files)),
+        "always forward": lambda pair_set: [result.cigar for result in forward(pair_set.pairs)],
     }
 
 
-def always_forward(aligner: Aligner) -> PairAligner:
+def always_forward(aligner: Aligner) -> Callable[[list[Pair]], list[Alignment]]:
     """The same walker with a policy that never opens a gap, which shows what the network is worth."""
     sources = {"ea_model.h": aligner.model.sources["ea_model.h"], "ea_model.c": _ALWAYS_FORWARD}
-    return PairAligner(sources, SCORING, Method())
+    walker = PairAligner(sources, SCORING, Method())
+    return lambda pairs: in_batches(walker.batch, pairs, (len(target + query) for target, query in pairs), 1)
 
 
 def run_edlib(pair_set: PairSet) -> list[str]:
@@ -101,11 +83,7 @@ def run_edlib(pair_set: PairSet) -> list[str]:
 
 def wfa_contender(memory_mode: str) -> Contender:
     """WFA2 gives nothing for a match. These penalties rank a pair's alignments as our scoring does."""
-    penalties = (
-        2 * (SCORING.match + SCORING.mismatch),
-        2 * SCORING.gap_open,
-        2 * SCORING.gap_extend + SCORING.match,
-    )
+    penalties = whole_costs(SCORING)
     # Its work grows with the penalties' size.
     mismatch, gap_open, gap_extend = (penalty // math.gcd(*penalties) for penalty in penalties)
     wfa = pywfa.WavefrontAligner(
@@ -145,10 +123,7 @@ def measure(pair_set: PairSet, aligner: Aligner, contenders: dict[str, Contender
             start = time.perf_counter()
             cigars[name] = run(pair_set)
             seconds[name] = min(seconds[name], time.perf_counter() - start)
-    walks = {
-        "edgealign": aligner.align_many(pair_set.pairs),
-        "always": in_batches_of(always_forward(aligner), pair_set),
-    }
+    walks = {"edgealign": aligner.align_many(pair_set.pairs), "always": always_forward(aligner)(pair_set.pairs)}
     bridged = {name: sum(each.bridged for each in results) / pair_set.query_bases for name, results in walks.items()}
     rival_seconds = min(seconds[name] for name in contenders if name.startswith(_RIVALS))
     scores = {name: pair_set.scores(found) for name, found in cigars.items()}
@@ -158,9 +133,8 @@ def measure(pair_set: PairSet, aligner: Aligner, contenders: dict[str, Contender
         excess = pair_set.excess_costs(scores[name], best_scores)
         share = bridged.get(name.split()[0])
         speed = pair_set.query_bases / seconds[name] / 1e6
-        rows.append(
-            Row(pair_set.name, name, statistics.mean(excess), max(excess), share, speed, rival_seconds / seconds[name])
-        )
+        ratio = rival_seconds / seconds[name]
+        rows.append(Row(pair_set.name, name, statistics.mean(excess), max(excess), share, speed, ratio))
     return rows
 
 
@@ -177,9 +151,9 @@ def print_table(pair_set: PairSet, rows: list[Row]) -> None:
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
-@sets_option
-@lengths_option
-@seed_option
+@pair_sets.sets_option
+@pair_sets.lengths_option
+@pair_sets.seed_option
 @click.option("--bases", type=click.IntRange(1), default=600_000, help="In each simulated set.")
 @click.option("--rounds", type=click.IntRange(1), default=3, help="The best of them counts.")
 @click.option(
@@ -199,14 +173,14 @@ def main(
     model: str,
     precision: str,
 ) -> None:
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or Python would compile edgealign at every start.
     aligner = Aligner(model, precision=precision)
     contenders = edgealign_contenders(aligner) | {"edlib": run_edlib}
     # Which mode is faster depends on the pairs.
     wavefronts = {f"WFA2 {mode} memory": wfa_contender(mode) for mode in ("high", "medium")}
     all_rows: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch:
-        for pair_set in stored_sets(folder) if folder else simulated_sets(lengths, bases, seed, Path(scratch)):
+        simulated = pair_sets.simulated_sets(lengths, bases, seed, Path(scratch))
+        for pair_set in pair_sets.stored_sets(folder) if folder else simulated:
             cells = max(len(target) * len(query) for target, query in pair_set.pairs)
             exact = {"parasail": run_parasail} if with_parasail and cells <= _PARASAIL_CELLS else {}
             others = (wavefronts if cells <= _WFA_CELLS else {}) | exact
@@ -215,7 +189,7 @@ def main(
             if not as_json:
                 print_table(pair_set, rows)
     if as_json:
-        click.echo(json.dumps([asdict(row) for row in all_rows], indent=2))
+        click.echo(json.dumps([row._asdict() for row in all_rows], indent=2))
     else:
         start = min(timeit.repeat(partial(run_command, aligner, "-", text=_SHORT_PAIR), number=1, repeat=3 * rounds))
         click.echo(f"\n`edgealign align` on one short pair: {start:.2f} s")

@@ -13,12 +13,15 @@ import click
 import numpy as np
 from pair_sets import lengths_option, seed_option, simulated_pairs
 
+EDGEALIGN = (sys.executable, "-m", "edgealign")
 _LOOP_COUNTS = (1, 100_000)
 _AMINO_ACIDS = list("ACDEFGHIKLMNPQRSTVWY")
 
 
-def run(*arguments: str) -> None:
-    subprocess.run([sys.executable, "-m", "edgealign", *arguments], check=True, capture_output=True)
+def run(*arguments: str | Path, text: str = "") -> str:
+    """What edgealign writes, given `text` as its input."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or Python would compile edgealign at every start.
+    return subprocess.run([*EDGEALIGN, *arguments], input=text, check=True, capture_output=True, text=True).stdout
 
 
 def report(name: str, *arguments: str) -> None:
@@ -30,7 +33,6 @@ def report(name: str, *arguments: str) -> None:
 @lengths_option
 @seed_option
 def main(lengths: list[int], seed: int) -> None:
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or Python would compile edgealign at every start.
     rng = np.random.default_rng(seed)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         for count in _LOOP_COUNTS:

@@ -1,8 +1,6 @@
 """Times `edgealign map` beside minimap2 and BLAST, each as a whole command on one thread."""
 
-import os
 import subprocess
-import sys
 import tempfile
 import time
 import timeit
@@ -18,15 +16,16 @@ import numpy as np
 import parasail
 import reads
 import repeats
-from pair_sets import MATRIX, PARASAIL_GAPS, lengths_option, seed_option
+from commands import EDGEALIGN, run
+from pair_sets import FILE, MATRIX, PARASAIL_GAPS, lengths_option, seed_option
 
 from edgealign import Aligner
 from edgealign.boards import tools
 from edgealign.formats import SequenceFile
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _GENOME_BASES = 5_000_000
-_MAP = (sys.executable, "-m", "edgealign", "map", "--threads", "1")
+_MAP = (*EDGEALIGN, "map", "--threads", "1")
+_WARM_UP = ">a\nA\n"
 
 Command = Sequence[str | Path]
 
@@ -50,17 +49,11 @@ def _covered(spans: Iterable[tuple[int, int]]) -> int:
     return bases
 
 
-def _warm_up(reference: Path) -> None:
-    subprocess.run([*_MAP, reference, "-"], input=b">a\nA\n", capture_output=True, check=True)
-
-
-@click.group(help=__doc__)
-def main() -> None:
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or Python would compile edgealign at every start.
+main = click.Group(help=__doc__)
 
 
 @main.command()
-@click.argument("reference", type=_FILE, required=False)
+@click.argument("reference", type=FILE, required=False)
 @click.option("--bases", default=20_000_000, help="Of the reads of each length.")
 @lengths_option
 @seed_option
@@ -74,7 +67,7 @@ def nanopore(reference: Path | None, bases: int, lengths: list[int], seed: int, 
         if reference is None:
             reference = Path(scratch, "genome.fa")
             reference.write_text(f">genome\n{reads.genome(_GENOME_BASES, seed)}\n")
-        _warm_up(reference)
+        run("map", reference, "-", text=_WARM_UP)
         aligner, fastq = Aligner(reference=reference), Path(scratch, "reads.fq")
         commands: dict[str, Command] = {f"X = {x}": [*_MAP, "--xdrop", str(x), reference, fastq] for x in xdrops}
         commands["minimap2"] = [tools.require("minimap2"), "-t1", "-cx", "map-ont", reference, fastq]
@@ -94,8 +87,8 @@ def nanopore(reference: Path | None, bases: int, lengths: list[int], seed: int, 
 
 
 @main.command()
-@click.argument("reference", type=_FILE)
-@click.argument("query", type=_FILE)
+@click.argument("reference", type=FILE)
+@click.argument("query", type=FILE)
 def genomes(reference: Path, query: Path) -> None:
     """How much of QUERY is aligned to REFERENCE. BLAST needs them uncompressed."""
     commands: dict[str, Command] = {
@@ -104,7 +97,7 @@ def genomes(reference: Path, query: Path) -> None:
         "megablast": ["blastn", "-subject", reference, "-query", query, "-outfmt", "6 qseqid qlen qstart qend"],
     }
     bases = sum(len(record.sequence) for record in SequenceFile(query))
-    _warm_up(reference)
+    run("map", reference, "-", text=_WARM_UP)
     for name, command in commands.items():
         row, lines = _timed(name, command)
         spans = defaultdict(list)
@@ -114,7 +107,7 @@ def genomes(reference: Path, query: Path) -> None:
 
 
 @main.command()
-@click.argument("sequences", type=_FILE)
+@click.argument("sequences", type=FILE)
 def pairs(sequences: Path) -> None:
     """Every pair of SEQUENCES: how much of the later is covered, and the best score against Smith-Waterman's."""
     coverage, shortfall = [], []

@@ -22,6 +22,7 @@ PARASAIL_GAPS = (SCORING.gap_open + SCORING.gap_extend, SCORING.gap_extend)
 LENGTHS = (150, 2000, 30_000, 1_000_000)
 _MOST_CELLS = 2_000_000_000
 
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 sets_option = click.option(
     "--sets",
     "folder",

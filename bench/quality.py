@@ -16,7 +16,7 @@ import numpy as np
 import reads
 import repeats
 from numpy.typing import NDArray
-from pair_sets import seed_option
+from pair_sets import FILE, seed_option
 
 from edgealign import Aligner, Mapping, Reference, Scoring, models
 from edgealign.boards import tools
@@ -25,7 +25,6 @@ from edgealign.formats import SequenceFile
 from edgealign.mapping import DEFAULT_XDROP
 from edgealign_codegen.toolchain.compiler import build_library
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _GENOME_BASES = 40_000_000
 _ONE = 256
 """The core counts terms and weights in 256ths."""
@@ -121,9 +120,7 @@ def _likeliest_weights(terms: Numbers, wrong: Numbers, rival_terms: int) -> Numb
     return weights
 
 
-@click.group(help=__doc__)
-def main() -> None:
-    pass
+main = click.Group(help=__doc__)
 
 
 @main.command()
@@ -138,7 +135,7 @@ def fit(count: int, seed: int) -> None:
 
 
 @main.command()
-@click.argument("reference", type=_FILE)
+@click.argument("reference", type=FILE)
 @click.option("--reads", "count", default=200_000, show_default=True)
 @seed_option
 def curve(reference: Path, count: int, seed: int) -> None:
@@ -166,7 +163,7 @@ def _tally(primaries: Sequence[tuple[int, bool]]) -> str:
 
 
 @main.command()
-@click.argument("reference", type=_FILE)
+@click.argument("reference", type=FILE)
 @click.option("--reads", "count", default=4000, show_default=True)
 @click.option("--length", default=400, show_default=True)
 @click.option("--errors", default=0.1, show_default=True, help="A share of the bases.")
@@ -189,7 +186,7 @@ def placed(reference: Path, count: int, length: int, errors: float, rounds: int,
 
 
 @main.command()
-@click.argument("reference", type=_FILE)
+@click.argument("reference", type=FILE)
 @click.option("--reads", "count", default=1000, show_default=True, help="For each cell.")
 @seed_option
 def rearranged(reference: Path, count: int, seed: int) -> None:

@@ -64,15 +64,12 @@ def check_cigars(targets: str, queries: str, paf: str) -> None:
     from pair_sets import rescore  # Its libraries would count against the cap.
 
     bases = {record.name: record.sequence for path in (targets, queries) for record in SequenceFile(path)}
-    with Path(paf).open() as lines:
-        for line in lines:
-            name, _, start, end, strand, target, _, target_start, target_end, _, _, _, score, _, cigar, *_ = (
-                line.split()
-            )
-            query = bases[name][int(start) : int(end)]
-            query = reverse_complement(query) if strand == "-" else query
-            if rescore(bases[target][int(target_start) : int(target_end)], query, cigar[5:]) != int(score[5:]):
-                raise click.ClickException(f"the CIGAR of {name} does not give its score.")
+    for line in Path(paf).read_text().splitlines():
+        name, _, start, end, strand, target, _, target_start, target_end, _, _, _, score, _, cigar, *_ = line.split()
+        query = bases[name][int(start) : int(end)]
+        query = reverse_complement(query) if strand == "-" else query
+        if rescore(bases[target][int(target_start) : int(target_end)], query, cigar[5:]) != int(score[5:]):
+            raise click.ClickException(f"the CIGAR of {name} does not give its score.")
 
 
 def _save(path: str, sequences: Iterable[str]) -> None:

@@ -90,11 +90,10 @@ def time_mapping(name: str, plan: Plan, seed: int) -> None:
     genome = Record("genome", reads.genome(_GENOME_BASES, seed))
     reference = Reference([(genome.name, genome.sequence)])
     sequences = [read for _, read in reads.simulate([genome], _SET_BASES, 8000, seed)]
+    bases = sum(map(len, sequences))
     for model in dict.fromkeys(model for model, _ in plan.aligners.values()):
         with connect(name, models.load(model), twin=True, reference=reference) as board:
-            report(
-                board, ("map simulated reads", model), sum(map(len, sequences)), partial(map_reads, board, sequences)
-            )
+            report(board, ("map simulated reads", model), bases, partial(map_reads, board, sequences))
 
 
 def time_paper(name: str, sets: list[PairSet]) -> None:
