@@ -1,6 +1,6 @@
 # make setup | demo | test | test-full | bench [SETS=folder] [SEED=1]
 # make stm32 [flash] [MODEL=file.keras] [REF=virus.fa] [PRECISION=float32] [BAUD=115200] [PORT=/dev/ttyACM0]
-# make stm32 | arty [flash] MODEL=any.keras [CALIBRATION=X.npy] [STEPS=100]
+# make stm32 | arty [flash] MODEL=any.keras [CALIBRATION=X.npy] [STEPS=100] [MAX_ERROR=0.2]
 # make arty [bitstream | flash] [MODEL=file.keras] [REF=...] [CPU=classic] [ACCEL=rtl|none] [BAUD=...] [PORT=...] [PERSIST=1]
 # make pynq bitstream | flash [MODEL=file.keras] [REF=...] [ACCEL=rtl] [PORT=root@192.168.2.99:]
 # make bitstream | flash BOARD=folder, for a board of your own
@@ -13,6 +13,7 @@ export MODEL = default
 export PRECISION =
 export CALIBRATION =
 export STEPS =
+export MAX_ERROR =
 export REF =
 export BAUD =
 export PORT =
@@ -32,7 +33,7 @@ BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 NEED = $(BIN)/edgealign doctor --install --quiet
 ARITHMETIC = $${PRECISION:+--precision "$$PRECISION"}
-SHAPING = $${CALIBRATION:+--calibration "$$CALIBRATION"} $${STEPS:+--steps "$$STEPS"}
+SHAPING = $${CALIBRATION:+--calibration "$$CALIBRATION"} $${STEPS:+--steps "$$STEPS"} $${MAX_ERROR:+--max-error "$$MAX_ERROR"}
 FIRMWARE = --model "$$MODEL" $(ARITHMETIC) $(SHAPING) $${REF:+--reference "$$REF"} $${CPU:+--cpu "$$CPU"}
 DESIGN = $(FIRMWARE) $${ACCEL:+--accel "$$ACCEL"} $${BAUD:+--baud "$$BAUD"}
 INPUTS = $${SETS:+--sets "$$SETS"} $${SEED:+--seed "$$SEED"}

@@ -7,9 +7,9 @@ from . import check_precision
 from .errors import InputError
 from .ir import Graph, Op
 from .ir.check import check
+from .passes.calibrate import calibrate
 from .passes.fuse import fuse
 from .passes.grid import OffGridError, to_grid
-from .passes.quantise import quantise
 from .readers.keras.lowering import lower
 
 
@@ -41,5 +41,5 @@ def convert(
                 f"int8 needs calibration inputs, since the model is not on the integer grid: {reason}. "
                 "Give --calibration X.npy (`calibration` in Python), a few hundred typical inputs, or use float32."
             ) from None
-        return check(quantise(graph, calibration))
+        return check(calibrate(graph, calibration))
     return on_grid if precision == "int8" else replace(graph, exact=True)

@@ -3,17 +3,20 @@
 import copy
 import ctypes
 import functools
+import os
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from .accuracy import MAX_ERROR
 from .c.backend import emit_c
 from .convert import convert
 from .errors import InputError
 from .ir import Array, Graph
 from .ir.interpreter import as_float32, encode, pack
 from .ir.sequences import Embed
+from .readers.keras.loading import load_keras
 from .readers.keras.lowering import has_open_length
 from .rendering import templates_of
 from .toolchain.compiler import build_library
@@ -42,7 +45,7 @@ class CompiledModel:
     """A graph built for the local processor. Threads may share it."""
 
     def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+        self.graph, self.accuracy = graph, graph.accuracy
         self.sources = emit_c(graph)
         template = templates_of(f"{__package__}.c").get_template("batch.c.j2")
         loop = template.render(graph=graph, tokens=_token_count(graph))
@@ -91,18 +94,29 @@ class AnyLengthModel:
 
 
 def compile(
-    keras_model: Any,
-    precision: str = "float32",
+    model: Any,
+    precision: str | None = None,
     *,
     binary_input: bool = False,
     calibration: Any = None,
     steps: int | None = None,
+    max_error: float = MAX_ERROR,
 ) -> CompiledModel | AnyLengthModel:
-    """Builds a Keras model as C for the local processor. See `convert` for the arguments."""
+    """Builds a Keras model, or a model's file, as C for the local processor.
+
+    The precision is int8 with a calibration, and otherwise float32. int8 is refused if its error on the calibration
+    inputs is over `max_error` of the outputs' spread. See `convert` for the other arguments.
+    """
+    if isinstance(model, str | os.PathLike):
+        model = load_keras(os.fspath(model))
+    precision = precision or ("float32" if calibration is None else "int8")
     options: dict[str, Any] = {"binary_input": binary_input, "calibration": calibration}
-    if steps is None and has_open_length(keras_model):
+    if steps is None and has_open_length(model):
         if precision == "float32":
-            frozen = copy.deepcopy(keras_model)  # Later training must not change the lengths still to be built.
-            return AnyLengthModel(lambda length: convert(frozen, precision, steps=length, **options))
+            frozen = copy.deepcopy(model)  # Later training must not change the lengths still to be built.
+            return AnyLengthModel(lambda length: convert(frozen, "float32", steps=length, **options))
         steps = np.shape(calibration)[1] if np.ndim(calibration) > 1 else None
-    return CompiledModel(convert(keras_model, precision, steps=steps, **options))
+    graph = convert(model, precision, steps=steps, **options)
+    if graph.accuracy:
+        graph.accuracy.require(max_error)
+    return CompiledModel(graph)

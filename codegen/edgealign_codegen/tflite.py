@@ -8,7 +8,7 @@ from typing import Any
 from . import check_precision
 from .errors import InputError
 from .ir import Tensor
-from .passes.quantise import calibration_inputs
+from .passes.calibration import calibration_inputs
 from .readers.keras.loading import import_keras, silenced_stderr
 from .readers.keras.lowering import input_shape
 

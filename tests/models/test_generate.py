@@ -152,7 +152,7 @@ def test_bad_input_is_explained(saved, tmp_path):
     (tmp_path / "cut.npy").write_bytes(calibration.read_bytes()[:500])
     chain((2,), layers.Lambda(lambda x: x)).save(tmp_path / "code.keras")
     for arguments, message in [
-        ([model], "int8 needs calibration"),
+        ([model, "--precision", "int8"], "int8 needs calibration"),
         ([model, "--calibration", tmp_path / "cut.npy"], "cut.npy: not a whole .npy file"),
         ([*saved, "--binary-input"], "other than 0 and 1"),
         ([*saved, "--name", "../x"], "cannot name a model"),

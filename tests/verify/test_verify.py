@@ -18,8 +18,9 @@ from edgealign.engine.letters import reverse_complement
 from edgealign.formats import Record
 from edgealign.link import frames
 from edgealign.models.aligners import aligner_graph
+from edgealign.reference import Reference
 from edgealign.resources import c_sources
-from edgealign.verify.check import verify
+from edgealign.verify.check import verify, verify_mapping
 from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_codegen.runtime import CompiledModel
 
@@ -56,6 +57,16 @@ def test_a_run_that_never_calls_the_network_says_so(model):
     target, _ = PAIRS[1]
     assert "network never ran" in report_of(model, pairs=[(target, target)]).as_text()
     assert "network never ran" not in report_of(model, pairs=PAIRS[:1]).as_text()
+
+
+def test_an_empty_pair_or_reads_that_all_miss_are_no_pass(model):
+    rng = random.Random(0)
+    reference = Reference([("chromosome", random_bases(rng, 2000))])
+    with connect("native", model, reference=reference) as board:
+        missing = verify_mapping(board, [Record("read", random_bases(rng, 300))])
+    for report in missing, report_of(model, pairs=[(Record("target", ""), Record("query", ""))]):
+        assert report.as_text().endswith("FAIL")
+        assert "nothing was checked" in report.as_text()
 
 
 def test_no_pairs_is_no_pass(model):

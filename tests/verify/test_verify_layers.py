@@ -44,7 +44,7 @@ def test_int8_that_loses_too_much_fails_and_the_table_shows_where(files, verify,
     assert "more than the 10.00% that --max-error allows" in result.stdout
     [first] = [line.split() for line in result.stdout.splitlines() if line.startswith("first")]
     assert float(first[4].rstrip("%")) > 20
-    assert verify("--calibration", tmp_path / "faint.npy", "--max-error", 1).exit_code == 0
+    assert verify("--calibration", tmp_path / "faint.npy", "--max-error", 9).exit_code == 0
     np.save(tmp_path / "other.npy", np.random.default_rng(0).normal(0, 9, (20, 12, 20, 3)))
     disagreeing = verify(
         "--calibration",
@@ -80,6 +80,40 @@ def test_a_board_with_another_calibration_is_refused_with_the_command_that_flash
     with pytest.raises(BoardError) as refusal:
         connect("native", other, image=native.build(models.load_any(files[0], calibration=files[1])))
     assert str(refusal.value).endswith(f"--precision int8 --calibration {shlex.quote(f'{tmp_path}/my inputs.npy')}")
+
+
+def ruined(folder):
+    """A model whose output is a small difference on a large offset, which a curve keeps in one range."""
+    network = keras.Sequential([keras.Input((1,)), layers.Activation("softplus", name="curve"), layers.Dense(1)])
+    return any_models.saved(folder, "ruined", network, np.random.default_rng(0).normal(1000, 0.1, (40, 1)))
+
+
+def test_a_model_that_became_a_constant_is_refused_by_every_command(tmp_path):
+    model, inputs = ruined(tmp_path)
+    for command in ["generate", model], ["build", "native", "--model", model]:
+        result = run(*command, "--calibration", inputs, "-o", tmp_path / "out")
+        assert result.exit_code == 1
+        assert "most is lost in the input. Use float32" in result.output
+        assert not (tmp_path / "out").exists()
+    result = run("verify", "--model", model, "--calibration", inputs, "--inputs", inputs, "--board", "native")
+    assert (result.exit_code, result.stdout.split()[-1]) == (1, "FAIL")
+    result = run("generate", model, "--calibration", inputs, "-o", tmp_path / "out", "--max-error", "inf")
+    assert (result.exit_code, "of the outputs' spread" in result.stdout) == (0, True)
+
+
+def test_channels_with_their_own_scales_and_an_outlier_pass_with_generates_figure(tmp_path):
+    scales = np.array([1e-3, 1, 1e3])
+    stack = [keras.Input((3,)), layers.Rescaling((1 / scales).tolist()), layers.Dense(8, "relu"), layers.Dense(2)]
+    batch = np.random.default_rng(0).normal(size=(60, 3)) * scales
+    batch[5, 1] = 500
+    model, inputs = any_models.saved(tmp_path, "sensors", keras.Sequential(stack), batch)
+    result = run("verify", "--model", model, "--precision", "int8", "--inputs", inputs, "--board", "native", "--json")
+    report = json.loads(result.stdout)
+    assert (result.exit_code, report["outliers"]) == (0, 1)
+    assert report["relative_error"] == pytest.approx(
+        models.load_any(model, calibration=inputs).accuracy.error, rel=0.01
+    )
+    assert all(layer["relative_error"] < 0.03 for layer in report["layers"])
 
 
 def test_an_aligners_model_is_checked_on_inputs_too(tmp_path):

@@ -24,6 +24,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from ..accuracy import Accuracy
 from ..toolchain.cache import digest
 
 Array: TypeAlias = NDArray[Any]
@@ -60,6 +61,40 @@ class Tensor:
             return Tensor(self.shape, DType.UINT8, 1.0, round(-low + (255 - high + low) // 2) if low else 0)
         scale = (high - low) / 255 or 1.0
         return Tensor(self.shape, DType.UINT8, scale, round(-low / scale))
+
+    @property
+    def coding(self) -> tuple[Array, Array]:
+        """The step and origin of each channel, or of all. A value stands for (value - zero_point) * step + origin."""
+        return np.array([self.scale], np.float32), np.zeros(1, np.float32)
+
+    def real(self, values: Array) -> Array:
+        """What stored values stand for."""
+        step, origin = self.coding
+        channels = values.astype(np.float32).reshape(-1, len(step))
+        return np.reshape((channels - self.zero_point) * step + origin, values.shape)
+
+    def rounded(self, values: Array) -> Array:
+        """The uint8 values nearest to float32 ones, by the very arithmetic of the generated C."""
+        step, origin = self.coding
+        with np.errstate(over="ignore"):
+            steps = (values.reshape(-1, len(step)) - origin) / step + np.float32(self.zero_point + 0.5)
+        return np.reshape(steps.clip(0, 255).astype(np.uint8), values.shape)
+
+
+@dataclass(frozen=True)
+class ChannelTensor(Tensor):
+    """A tensor whose channels each have a gain and an offset. Ops see one scale: their weights allow for the rest."""
+
+    gains: tuple[float, ...] = (1.0,)
+    offsets: tuple[float, ...] = (0.0,)
+
+    @classmethod
+    def of(cls, tensor: Tensor, gains: Array, offsets: Array) -> "ChannelTensor":
+        return cls(**vars(tensor), gains=tuple(gains.tolist()), offsets=tuple(offsets.tolist()))
+
+    @property
+    def coding(self) -> tuple[Array, Array]:
+        return (np.array(self.gains) * self.scale).astype(np.float32), np.array(self.offsets, np.float32)
 
 
 @dataclass(frozen=True)
@@ -241,6 +276,7 @@ class Graph:
     output: str
     exact: bool = False  # Proved to equal Keras in float32 on every input.
     sliding: bool = False  # An input is often the last one moved up by some rows. Only the speed depends on it.
+    accuracy: Accuracy | None = None  # Of a graph that was calibrated.
 
     @property
     def input_shape(self) -> tuple[int, ...]:

@@ -30,8 +30,7 @@ def encode(tensor: Tensor, batch: object, role: str = "the batch") -> Array:
         return ones.view(np.uint8)
     if np.isnan(values).any():
         raise InputError(f"{role} holds NaN, which int8 cannot represent.")
-    steps: Array = np.rint(values / tensor.scale) + tensor.zero_point
-    return steps.clip(0, 255).astype(np.uint8)
+    return tensor.rounded(values)
 
 
 def pack(bits: Array) -> Array:

@@ -10,6 +10,8 @@ from . import INT32_MAX, Array, DType, Op, Tensor
 from .interpreter import pack
 
 _BIAS_LIMIT = 1 << 22
+# A sum moves by thousands of its own steps, so an output's step can be this many of them and lose nothing.
+_SPARE_STEPS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +41,13 @@ class Weighted(Op):
         return np.minimum(weights, 0).sum(axis=0), np.maximum(weights, 0).sum(axis=0)
 
     def final_scale(self, source: Tensor) -> float:
-        product = source.scale * float(np.abs(self.weights).max()) / 127
-        return max(product, float(np.abs(self.bias).max()) / _BIAS_LIMIT) or 1.0
+        """The step of the largest channel's sums, or as much finer as the smallest needs and 32 bits allow."""
+        weights, bias = np.abs(self.weights, dtype=float) * source.scale, np.abs(self.bias, dtype=float)
+        steps = weights.max(axis=0) / 127
+        coarse = max(steps.max(), bias.max() / _BIAS_LIMIT)
+        needed = _SPARE_STEPS * steps[steps > 0].min(initial=np.inf)
+        allowed = (255 * weights.sum(axis=0) + bias).max() / (INT32_MAX // 8)
+        return float(min(coarse, max(needed, allowed))) or 1.0
 
     def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
         (source,) = sources

@@ -35,14 +35,16 @@ def building_command(function: Callable[..., str]) -> click.Command:
         help="Put this reference and its index in the image, for the board to map reads to.",
     )
     @wraps(function)
-    def run(name: str, reference: str | None, **values: Any) -> None:
+    def run(name: str, model: str, reference: str | None, **values: Any) -> None:
         board = chosen_board(name, command, values)
-        choice = [values.pop(option) for option in ("model", "precision", "calibration", "steps")]
+        choice = {option: values.pop(option) for option in ("precision", "calibration", "steps", "max_error")}
 
         def load() -> tuple[models.AnyModel, held_reference.MaybeReference]:
             if (held := held_reference.read(reference, board)) is not None:
                 click.echo(f"holds  a reference of {held_reference.describe(held)}")
-            return models.load_any(*choice), held
+            if (compiled := models.load_any(model, **choice)).accuracy:
+                click.echo(compiled.accuracy)
+            return compiled, held
 
         done = function(board, load, **values)
         if BAUD in board.options.get(command, ()) and board.baud != catalog.described(board.folders[-1]).baud:

@@ -35,7 +35,7 @@ def _kinds(_context: click.Context, _option: click.Parameter, text: str) -> set[
     type=click.Path(file_okay=False, path_type=Path),
     help="The library's folder. Other files in it are left alone.",
 )
-@options.precision
+@options.any_precision
 @click.option(
     "--emit",
     "kinds",
@@ -49,6 +49,7 @@ def _kinds(_context: click.Context, _option: click.Parameter, text: str) -> set[
 @options.calibration
 @click.option("--binary-input", is_flag=True, help="Every input is 0 or 1: take them packed, eight to a byte.")
 @options.steps
+@options.max_error
 @click.option("--name", default=_DEFAULT_NAME, help="The prefix of the C files, types and functions.")
 def generate(
     model: str, folder: Path, kinds: set[str], board: str | None, array: str | None, name: str, **settings: Any
@@ -104,6 +105,8 @@ def generate(
         inexact = "quantised from calibration inputs" if precision == "int8" else "equal to Keras but for rounding"
         fidelity = "proved equal to Keras in float32" if compiled.exact else inexact
         click.echo(f"{precision}, {fidelity}. Hash {compiled.hash:016x}.")
+        if compiled.accuracy:
+            click.echo(compiled.accuracy)
     if any(path.parent == folder / "previous" for path in changes):
         wrote.append(("the files that were replaced, in case you had edited them,", folder / "previous"))
     for what, place in wrote:

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from edgealign_codegen.accuracy import MAX_ERROR
+
 from .. import models
 from ..boards import folders
 from ..engine.method import ENDS
@@ -51,13 +53,19 @@ calibration = click.option(
 steps = click.option(
     "--steps", type=click.IntRange(min=1), help="The longest sequence, if the model leaves its length open."
 )
-_any_precision = click.option(
+max_error = click.option(
+    "--max-error",
+    type=click.FloatRange(min=0),
+    default=MAX_ERROR,
+    help="The error that int8 may cause in the outputs of a model that is no aligner's, as a share of their spread.",
+)
+any_precision = click.option(
     "--precision",
     type=click.Choice(models.PRECISIONS),
     show_default="int8 for an aligner or with --calibration, else float32",
     help="The arithmetic of the generated C.",
 )
-any_model = together(model, _any_precision, calibration, steps)
+any_model = together(model, any_precision, calibration, steps, max_error)
 """The options that say which model a board runs, as `models.load_any` takes them."""
 scoring = click.option(
     "--scoring",

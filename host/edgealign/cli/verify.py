@@ -1,6 +1,7 @@
 """`edgealign verify`."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from ..engine.method import Method
 from ..formats import SequenceFile, read_pairs
 from ..mapping import DEFAULT_XDROP, check_settings
 from ..scoring import Scoring
-from ..verify import MAX_ERROR, MIN_AGREEMENT
+from ..verify import MIN_AGREEMENT
 from . import options
 from .building import chosen_board
 from .options import refuse_options
@@ -61,12 +62,6 @@ if TYPE_CHECKING:
     default=MIN_AGREEMENT,
     help="The share of decisions on which a model that was quantised after training must agree with Keras. "
     "With --inputs it applies only if it is given.",
-)
-@click.option(
-    "--max-error",
-    type=click.FloatRange(min=0),
-    default=MAX_ERROR,
-    help="With --inputs, the relative error that int8 may cause in the outputs.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 def verify(target: str | None, query: str | None, inputs: Path | None, as_json: bool, **fields: Any) -> None:
@@ -152,7 +147,8 @@ class _Check:
         refuse_options({"mapping", "xdrop", "scoring", "ends", "skip", "bridge"}, "with --inputs")
         asked = click.get_current_context().get_parameter_source("min_agreement") is ParameterSource.COMMANDLINE
         inputs = load_array(path)
-        model = models.load_any(self.model, self.precision, self.calibration, self.steps, path)
+        # The report judges the error, and shows where it grows.
+        model = models.load_any(self.model, self.precision, self.calibration, self.steps, path, math.inf)
         inputs = inputs[: self.limit] if inputs.ndim else inputs
         with naming(path):
             layers.check_inputs(model.graph, inputs)  # Before a twin is built.

@@ -17,15 +17,10 @@ def stored(tensor: Tensor, content: bytes) -> Array:
     return np.frombuffer(content, _STORED[tensor.dtype])
 
 
-def real(tensor: Tensor, values: Array) -> Array:
-    """What stored values stand for."""
-    return (values.astype(np.float32) - tensor.zero_point) * np.float32(tensor.scale)
-
-
 def predict(call: _Call, graph: Graph, batch: object) -> Array:
     output = graph.tensors[graph.output]
     values = stored(output, _answers(call, graph, batch, output.bytes))
-    return real(output, values).reshape(-1, *output.shape)
+    return output.real(values).reshape(-1, *output.shape)
 
 
 def predict_best(call: _Call, graph: Graph, batch: object) -> tuple[Array, Array]:
@@ -34,7 +29,7 @@ def predict_best(call: _Call, graph: Graph, batch: object) -> tuple[Array, Array
     pair = np.dtype([("index", "<u4"), ("value", _STORED[output.dtype])])
     answers = _answers(call, graph, batch, output.size // length * pair.itemsize, length)
     best = np.frombuffer(answers, pair).reshape(-1, *rows)
-    return best["index"].astype(np.intp), real(output, best["value"])
+    return best["index"].astype(np.intp), output.real(best["value"])
 
 
 def _answers(call: _Call, graph: Graph, batch: object, size: int, row: int = 0) -> bytes:

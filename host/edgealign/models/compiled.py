@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from edgealign_codegen.accuracy import Accuracy
+
 from ..engine.families import Family
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ class AnyModel:
     sources: dict[str, str]
     hash: int
     exact: bool  # Proved to give the outputs that Keras gives in float32.
+    accuracy: Accuracy | None  # If it was calibrated.
     output_scale: float
     macs: int
     options: tuple[str, ...]  # What else a command needs to make the same C.

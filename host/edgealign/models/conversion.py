@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from edgealign_codegen import check_precision
+from edgealign_codegen.accuracy import MAX_ERROR
 from edgealign_codegen.errors import InputError, naming
 from edgealign_codegen.readers.arrays import load_array
 
@@ -19,9 +20,10 @@ TRACED = {"EA_MODEL_AFTER_LAYER": "ea_after_layer"}
 class Conversion:
     """A model's file with the options for compiling it, checked and completed.
 
-    The precision is int8 for an aligner's model or with a calibration, and otherwise float32.
+    The precision is int8 for an aligner's model, on the grid or with a calibration, and otherwise float32.
     `calibration` is a .npy file of inputs, and `steps` their length if the model leaves that open.
     `inputs`, another such file, stands in for whichever of the two is needed and not given.
+    int8 is refused if its error on the calibration is over `max_error` of the outputs' spread.
     """
 
     def __init__(
@@ -31,6 +33,7 @@ class Conversion:
         calibration: Path | None = None,
         steps: int | None = None,
         inputs: Path | None = None,
+        max_error: float = MAX_ERROR,
         binary_input: bool = False,
     ) -> None:
         self.file, self.family, self._binary_input = file, file.signature.find_family(), binary_input
@@ -39,12 +42,12 @@ class Conversion:
                 f"{file.name}: an aligner's model has a fixed input, and is calibrated on simulated reads. "
                 "Leave out --calibration and --steps."
             )
-        self.precision = precision or ("int8" if self.family or calibration else "float32")
-        check_precision(self.precision)
-        sample = None if self.family else calibration or inputs
-        self._calibration, self._steps = sample if self.precision == "int8" else None, steps
+        self._steps, self._max_error, sample = steps, max_error, None if self.family else calibration or inputs
         if sample and not steps and any(shape[:1] == [None] for shape in file.signature.inputs):
             self._steps = next(iter(load_array(sample).shape[1:]), None)
+        self.precision = precision or ("int8" if self.family or calibration or self._is_on_grid() else "float32")
+        check_precision(self.precision)
+        self._calibration = sample if self.precision == "int8" else None
 
     def model(self) -> AnyModel:
         """The model as C: a `Model` if it is an aligner's."""
@@ -54,6 +57,10 @@ class Conversion:
                 key.append(hashlib.file_digest(file, "sha256").hexdigest())
         given = {"--calibration": self._calibration, "--steps": self._steps}
         facts = self.file.cached(key, self._compile)
+        # An aligner's second look repairs wrong moves, and `verify` holds its network to Keras's choices.
+        if facts["accuracy"] and not self.family:
+            with naming(self.file.path):
+                facts["accuracy"].require(self._max_error)
         facts |= {"path": self.file.path, "name": self.file.name, "precision": self.precision}
         facts["options"] = tuple(str(word) for option in given.items() if option[1] for word in option)
         return Model(**facts, family=self.family) if self.family else AnyModel(**facts)
@@ -69,6 +76,14 @@ class Conversion:
         with naming(self.file.path):
             return export_tflite(keras_model, self.precision, calibration=inputs, steps=self._steps)
 
+    def _is_on_grid(self) -> bool:
+        def is_exact(keras_model: Any) -> bool:
+            from edgealign_codegen.convert import convert
+
+            return convert(keras_model, "float32", binary_input=True, steps=self._steps).exact
+
+        return self._binary_input and self.file.cached(["on the grid", str(self._steps)], is_exact)
+
     def _compile(self, keras_model: Any) -> dict[str, Any]:
         from edgealign_codegen.c.backend import emit_c
         from edgealign_codegen.convert import convert
@@ -83,7 +98,7 @@ class Conversion:
         macs = sum(op.macs for op in graph.ops)
         facts = {"hash": graph.hash, "exact": graph.exact, "output_scale": graph.output_scale, "macs": macs}
         sources = emit_c(graph, defines=self.family.defines if self.family else TRACED)
-        return facts | {"sources": sources, "pickled_graph": pickle.dumps(graph)}
+        return facts | {"accuracy": graph.accuracy, "sources": sources, "pickled_graph": pickle.dumps(graph)}
 
 
 def load(name: ModelName, precision: str = "int8") -> Model:
@@ -100,9 +115,10 @@ def load_any(
     calibration: Path | None = None,
     steps: int | None = None,
     inputs: Path | None = None,
+    max_error: float = MAX_ERROR,
 ) -> AnyModel:
     """Any model, as C for a board. See `Conversion` for the arguments."""
-    conversion = Conversion(ModelFile(name), precision, calibration, steps, inputs)
+    conversion = Conversion(ModelFile(name), precision, calibration, steps, inputs, max_error)
     if calibration and precision == "float32":
         raise InputError("--calibration is for int8. Drop it, or --precision float32.")
     return conversion.model()

@@ -3,8 +3,5 @@
 MIN_AGREEMENT = 0.99
 """The share of its decisions on which a model that was quantised after training must agree with Keras."""
 
-MAX_ERROR = 0.1
-"""The relative error that int8 may cause in a model's outputs, on given inputs."""
-
 TOLERANCE = 1e-4
 """Float results this close, absolutely plus relatively, may differ only by the order in which sums were added."""

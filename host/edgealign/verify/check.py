@@ -49,6 +49,7 @@ def verify(
                 on_pair()
         for (target, query), expected, given in zip(batch, expectation.walk(sequences, scoring), walks, strict=True):
             again = partial(walk_pair, target.sequence, query.sequence, scoring, expectation)
+            checker.report.matches += expected.alignment.matches
             results = expected.alignment, given.alignment
             checker.compare(query, results, expected.digest == given.digest, again, describe_results)
     return checker.report
@@ -77,6 +78,7 @@ def verify_mapping(
             given = board.search(read.sequence, scoring, xdrop)
         expected = mapper.expect(read.sequence)
         report.records += len(expected.mappings)
+        report.matches += sum(mapping.matches for mapping in expected.mappings)
         results, again = (expected.mappings, given.mappings), partial(map_again, read.sequence)
         checker.compare(read, results, expected == given, again, describe_mappings)
         on_read()

@@ -3,33 +3,13 @@
 import math
 from dataclasses import asdict, dataclass, field
 
-import numpy as np
-
 from edgealign.verify.subject import Subject
 from edgealign.verify.tables import table
-from edgealign_codegen.ir import Array
+from edgealign_codegen.ir.deviation import Deviation
 
 
-@dataclass
-class Error:
+class Error(Deviation):
     """How far some values are from the float32 model's."""
-
-    largest: float = 0.0
-    _squares: float = 0.0
-    _wanted_squares: float = 0.0
-
-    @property
-    def relative(self) -> float:
-        """The root mean square of the error, over that of the values."""
-        if not self._wanted_squares:
-            return math.inf if self._squares else 0.0
-        return math.sqrt(self._squares / self._wanted_squares)
-
-    def add(self, given: Array, wanted: Array) -> None:
-        errors = np.nan_to_num(np.abs(given.astype(float) - wanted), nan=math.inf, posinf=math.inf)
-        self.largest = max(self.largest, float(errors.max()))
-        self._squares += float(np.square(errors).sum())
-        self._wanted_squares += float(np.square(wanted, dtype=float).sum())
 
     def as_json(self) -> dict[str, object]:
         return {"largest_error": _finite(self.largest), "relative_error": _finite(self.relative)}
@@ -78,14 +58,13 @@ class LayerReport(Subject):
     inputs: int = 0
     error: Error = field(default_factory=Error)
     """Of the outputs, against Keras's."""
-    choices: int = 0
-    """Rows along the outputs' last axis."""
-    same_choices: int = 0
+    outliers: int = 0
+    """Inputs that `error` leaves out, as the calibration did."""
     fault: Fault | None = None
 
     @property
     def agreement(self) -> float:
-        return self.same_choices / max(self.choices, 1)
+        return self.error.agreement
 
     @property
     def shows_layers(self) -> bool:
@@ -121,14 +100,14 @@ class LayerReport(Subject):
 
     def as_json(self) -> dict[str, object]:
         unit = "instructions" if self.counts_instructions else "cycles"
-        names = "passed board ran_on simulated model precision rule max_error min_agreement clock_hz inputs agreement"
+        names = "passed board ran_on simulated model precision rule max_error min_agreement clock_hz inputs"
         layers = [
             {"name": layer.name, "shape": layer.shape, "macs": layer.macs, **layer.error.as_json()}
             | ({unit: layer.cost, "wrong_values": layer.wrong_values} if self.shows_layers else {})
             for layer in self.layers
         ]
         fields = {name: getattr(self, name) for name in names.split()} | self.error.as_json()
-        fields |= {unit: self.cost, "layers": layers}
+        fields |= {"outliers": self.outliers, "agreement": self.agreement, unit: self.cost, "layers": layers}
         if self.problem:
             layer = self.faulty_layer
             fault = (layer or self.layers[-1]).fault or self.fault
@@ -156,8 +135,12 @@ class LayerReport(Subject):
                 "An accelerator or an aligner's firmware shows only its outputs, so the rows before the last are the "
                 "host's, with the same arithmetic."
             )
+        if self.outliers:
+            lines.append(f"Outliers, which int8 clamps and the errors leave out: {self.outliers:,}.")
         if self.layers[-1].shape[-1] > 1:
-            lines.append(f"The largest along the last axis is Keras's in {self.same_choices:,} of {self.choices:,}.")
+            lines.append(
+                f"The largest along the last axis is Keras's in {self.error.same_choices:,} of {self.error.choices:,}."
+            )
         return "\n".join([*lines, f"{self.problem}\nFAIL" if self.problem else "PASS"])
 
     def _cost_cells(self, cost: int) -> list[str]:

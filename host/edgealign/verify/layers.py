@@ -9,18 +9,22 @@ import numpy as np
 from edgealign.boards.connect import Board
 from edgealign.errors import InputError
 from edgealign.link.call import Stop
-from edgealign.link.tensors import real, stored
-from edgealign.verify import MAX_ERROR, TOLERANCE
+from edgealign.link.tensors import stored
+from edgealign.verify import TOLERANCE
 from edgealign.verify.expectation import Rule
 from edgealign.verify.layer_report import Fault, LayerReport, LayerResult
 from edgealign.verify.subject import subject_of
+from edgealign_codegen.accuracy import MAX_ERROR
 from edgealign_codegen.convert import convert
 from edgealign_codegen.ir import Array, Graph
 from edgealign_codegen.ir.interpreter import as_float32, encode, trace
+from edgealign_codegen.passes.calibration import outliers
 from edgealign_codegen.readers.keras.loading import load_keras
 from edgealign_codegen.runtime import encode_for_c
 
 _VALUES_IN_A_BATCH = 1 << 22
+# Fewer inputs do not show the outputs' spread, so that of the calibration counts if it is larger.
+_INPUTS_FOR_A_SPREAD = 16
 _ROLE = "the array of inputs"
 
 
@@ -52,6 +56,12 @@ def verify_layers(
         counts_instructions=board.simulated and board.description.twin_counts_instructions,
         layers=[LayerResult(op.name, graph.tensors[op.output].shape, op.macs) for op in graph.ops],
     )
+    usual = np.ones(len(inputs), bool)
+    if graph.accuracy and graph.accuracy.outliers:
+        usual = ~outliers(inputs, graph.input_shape[-1])
+    if graph.accuracy and len(inputs) < _INPUTS_FOR_A_SPREAD:
+        report.error.known_spread = graph.accuracy.spread
+    report.outliers = int((~usual).sum())
     sizes = [graph.tensors[op.output].bytes for op in graph.ops]
     step = max(_VALUES_IN_A_BATCH // sum(tensor.size for tensor in graph.tensors.values()), 1)
     for start in range(0, len(inputs), step):
@@ -62,7 +72,8 @@ def verify_layers(
             calls.append(board.call(packed.tobytes(), sizes))
             on_input()
         with np.errstate(all="ignore"):  # A damaged board may give any bits.
-            _compare_outputs(report, wanted, _compare_layers(report, graph, floats, batch, calls))
+            counted = usual[start : start + step]
+            _compare_outputs(report, wanted, _compare_layers(report, graph, floats, batch, calls, counted), counted)
         report.inputs += len(batch)
     return report
 
@@ -75,7 +86,9 @@ def _keras_outputs(network: Any, batch: Array) -> Array:
     return outputs
 
 
-def _compare_layers(report: LayerReport, graph: Graph, floats: Graph, batch: Array, calls: list[list[Stop]]) -> Array:
+def _compare_layers(
+    report: LayerReport, graph: Graph, floats: Graph, batch: Array, calls: list[list[Stop]], counted: Array
+) -> Array:
     """Adds each layer's error in `calls` to the report, and returns the board's outputs.
 
     Each layer is computed again from what the board fed it, so a fault is not blamed on the layers after it.
@@ -92,19 +105,15 @@ def _compare_layers(report: LayerReport, graph: Graph, floats: Graph, batch: Arr
             layer.cost = (layer.cost or 0) + sum(stop.cycles for stop in stops)
             wrong = _differing(given, expected, exactly=graph.integer)
             layer.wrong_values += int(wrong.sum())
-            layer.fault = layer.fault or _first(
-                report, wrong, real(tensor, given), real(tensor, expected), tensor.shape
-            )
+            layer.fault = layer.fault or _first(report, wrong, tensor.real(given), tensor.real(expected), tensor.shape)
         values[op.output] = given
-        layer.error.add(real(tensor, given), unquantised[op.output])
-    return real(graph.tensors[graph.output], values[graph.output])
+        layer.error.add(tensor.real(given)[counted], unquantised[op.output][counted])
+    return graph.tensors[graph.output].real(values[graph.output])
 
 
-def _compare_outputs(report: LayerReport, wanted: Array, given: Array) -> None:
+def _compare_outputs(report: LayerReport, wanted: Array, given: Array, counted: Array) -> None:
     rows, shape = wanted.reshape(given.shape), wanted.shape[1:]
-    report.error.add(given, rows)
-    report.choices += wanted.size // shape[-1]
-    report.same_choices += int((given.reshape(wanted.shape).argmax(axis=-1) == wanted.argmax(axis=-1)).sum())
+    report.error.add(given.reshape(wanted.shape)[counted], wanted[counted])
     if report.rule is not Rule.QUANTISED:
         wrong = _differing(given, rows, exactly=report.rule is Rule.EXACT)
         report.fault = report.fault or _first(report, wrong, given, rows, shape)

@@ -27,6 +27,8 @@ class Report(Subject):
     pairs: int = 0
     bases: int = 0
     """Of the queries."""
+    matches: int = 0
+    """In the expected results. With none, and no decision, nothing was checked."""
     mismatched_pairs: int = 0
     """Those whose alignment differs."""
     wrong_output_pairs: int = 0
@@ -42,7 +44,11 @@ class Report(Subject):
     @property
     def passed(self) -> bool:
         wrong = self.mismatched_pairs + self.wrong_output_pairs
-        return self.pairs > 0 and not wrong and self.agreement.fraction >= self.min_agreement
+        return self.checked_something and not wrong and self.agreement.fraction >= self.min_agreement
+
+    @property
+    def checked_something(self) -> bool:
+        return bool(self.matches or (self.agreement.decisions and self.records is None))
 
     def as_json(self) -> dict[str, object]:
         def named(items: list[tuple[str, object]]) -> dict[str, object]:
@@ -69,8 +75,10 @@ class Report(Subject):
             self._cost(),
             f"{compared} that differ from {reference}: {self.mismatched_pairs:,}.",
         ]
-        if not self.agreement.decisions:
-            better = "reads that map with errors" if mapped else "longer pairs that differ"
+        better = "reads that map with errors" if mapped else "longer pairs that differ"
+        if not self.checked_something:
+            lines.append(f"Nothing aligned, so nothing was checked. Give {better}.")
+        elif not self.agreement.decisions:
             lines.append(f"The network never ran, so it was not checked. Give {better}.")
         if self.wrong_output_pairs:
             wrong = "the seeds or the network's outputs were wrong" if mapped else "the network gave wrong outputs"

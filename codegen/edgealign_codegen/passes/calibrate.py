@@ -1,0 +1,100 @@
+"""Quantises a trained model in whichever way loses least on its calibration inputs, and measures the loss."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..accuracy import Accuracy
+from ..ir import Array, Graph
+from ..ir.deviation import Deviation
+from ..ir.interpreter import trace
+from .calibration import Seen, batches, calibration_inputs, observe, outliers
+from .equalise import quantise_by_channel
+from .quantise import quantise
+from .trim import trimmed
+
+# Below this error, one range for each tensor is kept: it is the least fitted to the calibration inputs.
+_GOOD_ENOUGH = 0.01
+# A more fitted way has to cut the error to this share. More so for the input, whose one scale callers may rely on.
+_HIDDEN_GAIN, _INPUT_GAIN = 0.9, 0.7
+_SAMPLED_INPUTS, _LEAST_HELD_OUT, _MOST_HELD_OUT = 256, 8, 512
+
+_Way = Callable[[Mapping[str, Seen]], Graph]
+
+
+def calibrate(graph: Graph, calibration: object) -> Graph:
+    """The float `graph` in int8, with its `accuracy`."""
+    inputs = calibration_inputs(graph.tensors[graph.input], calibration)
+    integer = _best(graph, inputs)
+    if (strays := outliers(inputs, graph.input_shape[-1])).any():
+        usual = inputs[~strays]
+        without, with_them = _best(graph, usual), _deviation(graph, integer, usual).relative
+        assert without.accuracy
+        if with_them > max(_GOOD_ENOUGH, 2 * without.accuracy.error):
+            return replace(without, accuracy=replace(without.accuracy, outliers=int(strays.sum())))
+    return integer
+
+
+def _best(graph: Graph, inputs: Array) -> Graph:
+    seen, outputs = observe(graph, inputs)
+    whole = not (inputs % 1).any()
+    # Inputs often come sorted by class.
+    shuffled = np.random.default_rng(0).permutation(len(inputs))
+    sample = inputs[shuffled[:_SAMPLED_INPUTS]]
+    sample = sample[next(batches(graph, len(sample)))]
+    traced = trace(graph, sample)
+
+    integer = quantise(graph, seen, whole)
+    deviation = _deviation(graph, integer, inputs, outputs)
+    if deviation.relative > _GOOD_ENOUGH:
+        way = _best_way(graph, inputs[shuffled[: 2 * _MOST_HELD_OUT]], traced, whole)
+        if way and (better := _deviation(graph, other := way(seen), inputs, outputs)).relative < deviation.relative:
+            integer, deviation = other, better
+    agreement = deviation.agreement if graph.output_shape[-1] > 1 else None
+    worst = _worst_layer(integer, traced)
+    return replace(integer, accuracy=Accuracy(deviation.relative, deviation.spread, agreement, len(inputs), 0, worst))
+
+
+def _best_way(graph: Graph, inputs: Array, traced: Mapping[str, Array], whole: bool) -> _Way | None:
+    """The way that beats plain ranges, if any. Each is fitted on half of the inputs and judged on the others."""
+
+    def equalising(names: list[str]) -> _Way:
+        return lambda seen: quantise_by_channel(graph, trimmed(graph, seen, traced), names, whole)
+
+    fitting, judging = np.array_split(inputs, 2) if len(inputs) >= 2 * _LEAST_HELD_OUT else (inputs, inputs)
+    seen, outputs = observe(graph, fitting)[0], observe(graph, judging)[1]
+    hidden = [op.output for op in graph.ops]
+    ways = [(equalising([]), _HIDDEN_GAIN), (equalising(hidden), _HIDDEN_GAIN)]
+    if not graph.binary_input:
+        ways.append((equalising([graph.input, *hidden]), _INPUT_GAIN))
+    best, least = None, _deviation(graph, quantise(graph, seen, whole), judging, outputs).relative
+    for way, gain in ways:
+        if (error := _deviation(graph, way(seen), judging, outputs).relative) < gain * least:
+            best, least = way, error
+    return best
+
+
+def _traced(integer: Graph, inputs: Array) -> dict[str, Array]:
+    return trace(integer, inputs if integer.binary_input else integer.tensors[integer.input].rounded(inputs))
+
+
+def _deviation(graph: Graph, integer: Graph, inputs: Array, outputs: Array | None = None) -> Deviation:
+    """How far `integer` is from the float `graph`, whose `outputs` for these inputs may be known already."""
+    deviation, shape = Deviation(), (-1, *graph.output_shape)
+    wanted = observe(graph, inputs)[1] if outputs is None else outputs
+    for part in batches(graph, len(inputs)):
+        given = integer.tensors[graph.output].real(_traced(integer, inputs[part])[graph.output])
+        deviation.add(given.reshape(shape), wanted[part].reshape(shape))
+    return deviation
+
+
+def _worst_layer(integer: Graph, traced: Mapping[str, Array]) -> str:
+    """The layer whose output is furthest from the float one, beyond what its inputs were."""
+    errors = {}
+    for name, values in _traced(integer, traced[integer.input]).items():
+        (deviation := Deviation()).add(integer.tensors[name].real(values), traced[name])
+        errors[name] = min(deviation.relative, 1.0)
+    added = ((op.name, errors[op.output] - max(errors[name] for name in op.inputs)) for op in integer.ops)
+    return max(itertools.chain([("", errors[integer.input])], added), key=lambda layer: layer[1])[0]
