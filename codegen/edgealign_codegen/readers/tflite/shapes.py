@@ -14,7 +14,7 @@ from .site import Constant, Lowering, Site, UnsupportedError, Value
 
 def _reshaped(site: Site, shape: Sequence[int]) -> Value | Constant:
     source = site.operand(0)
-    fits = 0 < min(shape, default=1) and len(shape) <= MOST_AXES and math.prod(shape) == math.prod(source.shape)
+    fits = min(shape, default=1) > 0 and len(shape) <= MOST_AXES and math.prod(shape) == math.prod(source.shape)
     site.require(fits, f"turns the shape {source.shape} into {tuple(shape)}")
     if isinstance(source, Value):
         return Value(source.tensor, tuple(shape))

@@ -70,7 +70,8 @@ class Constant:
 
     @property
     def real(self) -> Array:
-        return self.values.astype(np.float32) if self.scales is None else self.values * self.scales.astype(np.float32)
+        values = self.values.astype(np.float32)
+        return values if self.scales is None else np.asarray(values * self.scales.astype(np.float32))
 
 
 @dataclass

@@ -1,0 +1,194 @@
+"""Small .tflite files written operator by operator, and the comparison of each layer with LiteRT's."""
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+SAME, VALID = 0, 1
+RELU, RELU6 = 1, 3
+
+
+def options(kind, **fields):
+    made = getattr(schema, f"{kind}OptionsT")()
+    for name, value in fields.items():
+        assert hasattr(made, name)
+        setattr(made, name, value)
+    return made
+
+
+class File:
+    """A model whose activations have the type `kind`. Zero points are given as int8's."""
+
+    def __init__(self, kind, shape, scale=0.03, zero=-9):
+        self.kind, self.rng = kind, np.random.default_rng(0)
+        self.model, self.graph = schema.ModelT(), schema.SubGraphT()
+        self.model.version, self.model.subgraphs = 3, [self.graph]
+        self.model.buffers, self.model.operatorCodes = [schema.BufferT()], []
+        self.graph.tensors, self.graph.operators = [], []
+        self.graph.inputs = [self.activation((1, *shape), scale, zero)]
+
+    @property
+    def last(self):
+        return self.graph.operators[-1].outputs[0] if self.graph.operators else 0
+
+    def tensor(self, kind, shape, scales=None, zero=0, axis=0, values=None):
+        tensor = schema.TensorT()
+        tensor.shape, tensor.type = list(shape), getattr(schema.TensorType, kind.upper())
+        tensor.name = f"model/layer{len(self.graph.operators)}/tensor{len(self.graph.tensors)}"
+        if scales is not None:
+            scaling = tensor.quantization = schema.QuantizationParametersT()
+            scaling.scale, scaling.zeroPoint = np.ravel(scales).tolist(), [zero] * np.size(scales)
+            scaling.quantizedDimension = axis
+        if values is not None:
+            tensor.buffer = len(self.model.buffers)
+            self.model.buffers.append(schema.BufferT())
+            self.model.buffers[-1].data = np.frombuffer(np.asarray(values).astype(kind).tobytes(), np.uint8)
+        self.graph.tensors.append(tensor)
+        return len(self.graph.tensors) - 1
+
+    def activation(self, shape, scale, zero, kind=None):
+        kind = kind or self.kind
+        return self.tensor(kind, shape, scale if "int8" in kind else None, zero + 128 * (kind == "uint8"))
+
+    def integers(self, values):
+        return self.tensor("int32", np.shape(values), values=values)
+
+    def constant(self, values):
+        if self.kind == "float32":
+            return self.tensor("float32", np.shape(values), values=values)
+        scale, zero = np.abs(values).max() / 100, 20 + 128 * (self.kind == "uint8")
+        return self.tensor(self.kind, np.shape(values), scale, zero, values=np.rint(np.divide(values, scale)) + zero)
+
+    def weights(self, shape, axis=0, source=None, scales=None, bias=None, values=None):
+        """Random weights and a bias: with a scale for each channel in int8, and off centre in uint8."""
+        count = shape[axis]
+        values = self.rng.integers(-127, 128, shape) if values is None else values
+        bias = self.rng.integers(-3000, 3000, count) if bias is None else bias
+        step = 0.008 / np.sqrt(values.size / count)
+        if self.kind == "float32":
+            return [self.constant(values * step), self.constant(bias * 1e-4)]
+        if self.kind == "uint8":
+            scales, kernel = step, self.tensor("uint8", shape, step, 111, values=values + 128)
+        else:
+            scales = step * self.rng.uniform(0.5, 1.5, count) if scales is None else scales
+            kernel = self.tensor("int8", shape, scales, 0, axis, values)
+        input_scale = self.graph.tensors[self.last if source is None else source].quantization.scale[0]
+        return [kernel, self.tensor("int32", [count], np.multiply(scales, input_scale), values=bias)]
+
+    def add(self, name, inputs, shape, settings=None, scale=0.03, zero=-9, kind=None):
+        code, operator = schema.OperatorCodeT(), schema.OperatorT()
+        code.builtinCode = getattr(schema.BuiltinOperator, name)
+        code.deprecatedBuiltinCode = min(code.builtinCode, 127)
+        operator.opcodeIndex, operator.inputs = len(self.model.operatorCodes), inputs
+        operator.outputs = [self.activation(shape, scale, zero, kind)]
+        if settings:
+            operator.builtinOptions = settings
+            operator.builtinOptionsType = getattr(schema.BuiltinOptions, type(settings).__name__[:-1])
+        self.model.operatorCodes.append(code)
+        self.graph.operators.append(operator)
+        return self.last
+
+    def dense(self, units, scale=0.03, zero=-9, **weights):
+        depth = int(np.prod(self.graph.tensors[self.last].shape))
+        inputs = [self.last, *self.weights((units, depth), **weights)]
+        return self.add("FULLY_CONNECTED", inputs, (1, units), options("FullyConnected"), scale, zero)
+
+    @property
+    def content(self):
+        self.graph.outputs = self.graph.outputs or [self.last]
+        builder = flatbuffers.Builder()
+        builder.Finish(self.model.Pack(builder), b"TFL3")
+        return bytes(builder.Output())
+
+
+def windows(kind):
+    file = File(kind, (11, 9, 3))
+    x = file.add("PAD", [0, file.integers([[0, 0], [1, 0], [2, 1], [0, 0]])], (1, 12, 12, 3))
+    conv = options("Conv2D", padding=SAME, strideH=2, strideW=1, dilationWFactor=2, fusedActivationFunction=RELU6)
+    x = file.add("CONV_2D", [x, *file.weights((4, 3, 2, 3))], (1, 6, 12, 4), conv, 0.02, -100)
+    spread = options("DepthwiseConv2D", padding=SAME, strideH=1, strideW=2, dilationHFactor=2, depthMultiplier=2)
+    x = file.add("DEPTHWISE_CONV_2D", [x, *file.weights((1, 2, 5, 8), 3)], (1, 6, 6, 8), spread)
+    pool = options("Pool2D", padding=SAME, strideH=2, strideW=1, filterHeight=3, filterWidth=2)
+    x = file.add("AVERAGE_POOL_2D", [x], (1, 3, 6, 8), pool)
+    pool = options("Pool2D", padding=VALID, strideH=1, strideW=2, filterHeight=2, filterWidth=3)
+    x = file.add("MAX_POOL_2D", [x], (1, 2, 2, 8), pool)
+    file.add("PAD", [x, file.integers([[0, 0], [0, 0], [0, 1], [2, 1]])], (1, 2, 3, 11))
+    file.dense(5)
+    file.add("SOFTMAX", [file.last], (1, 5), options("Softmax", beta=1.0), 1 / 256, -128)
+    return file
+
+
+def branches(kind):
+    file, shape = File(kind, (4, 3, 2)), (1, 4, 3, 2)
+    leaky = file.add("LEAKY_RELU", [0], shape, options("LeakyRelu", alpha=0.2), 0.02, -70)
+    total = file.add("ADD", [0, leaky], shape, options("Add", fusedActivationFunction=RELU), 0.04, -120)
+    swish = file.add("HARD_SWISH", [0], shape, None, 0.02, -100)
+    gap = file.add("SUB", [swish, total], shape, options("Sub"))
+    scaled = file.add("MUL", [file.constant([0.7, -1.2]), gap], shape, options("Mul"), 0.04, 3)
+    moved = file.add("SUB", [file.constant([[0.5], [-1], [0.2]]), scaled], shape, options("Sub"))
+    joined = file.add("CONCATENATION", [moved, gap, 0], (1, 4, 9, 2), options("Concatenation", axis=-2))
+    peak = file.add("REDUCE_MAX", [joined, file.integers([1])], (1, 1, 9, 2), options("Reducer", keepDims=True))
+    mean = file.add("MEAN", [peak, file.integers([2, 1])], (1, 2), options("Reducer"), 0.02, -40)
+    file.add("ADD", [mean, file.constant(-0.4)], (1, 2), options("Add"), 0.025, 0)
+    return file
+
+
+def curves(kind):
+    file = File(kind, (6,))
+    file.add("TANH", [0], (1, 6), None, 1 / 128, 0)
+    file.dense(7, 0.004)
+    file.add("RELU", [file.last], (1, 7), None, 0.003, -128)
+    file.dense(4, 0.01, scales=np.full(4, 0.05), bias=np.array([9000, 0, 0, 0]))
+    file.add("SOFTMAX", [file.last], (1, 4), options("Softmax", beta=1.0), 1 / 256, -128)
+    file.add("RELU6", [file.last], (1, 4), None, 0.005, -128)
+    file.add("LOGISTIC", [file.last], (1, 4), None, 1 / 256, -128)
+    return file
+
+
+def reshapes(kind):
+    """Has the chain that Flatten makes when the batch is left open."""
+    file = File(kind, (4, 3))
+    x = file.add("EXPAND_DIMS", [0, file.integers(-3)], (1, 1, 4, 3))
+    x = file.add("SQUEEZE", [x], (1, 4, 3), options("Squeeze", squeezeDims=[1]))
+    inputs = [x, *file.weights((5, 3))]
+    x = file.add("FULLY_CONNECTED", inputs, (1, 4, 5), options("FullyConnected", keepNumDims=True))
+    shape = file.add("SHAPE", [x], (3,), options("Shape", outType=schema.TensorType.INT32), kind="int32")
+    bounds = [file.integers([each]) for each in (0, 1, 1)]
+    batch = file.add("STRIDED_SLICE", [shape, *bounds], (), options("StridedSlice", shrinkAxisMask=1), kind="int32")
+    flat = file.add("PACK", [batch, file.integers(-1)], (2,), options("Pack", valuesCount=2), kind="int32")
+    file.add("RESHAPE", [x, flat], (1, 20))
+    return file
+
+
+def inputs_for(model, count=40):
+    return np.random.default_rng(1).normal(0, 1.5, (count, *model.input_shape)).astype(np.float32)
+
+
+def steps_apart(model, graph):
+    """For each layer that the file also has, the most that it differs from LiteRT's, given LiteRT's inputs to it."""
+    interpreter = Interpreter(
+        model_content=model.content,
+        experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
+        experimental_preserve_all_tensors=True,
+    )
+    interpreter.allocate_tensors()
+    details = {each["index"]: each for each in interpreter.get_tensor_details()}
+    (entry,) = interpreter.get_input_details()
+    rows = {name: [] for name in model.tensor_numbers}
+    for values in inputs_for(model):
+        if entry["dtype"] != np.float32:
+            (scale, zero), limits = entry["quantization"], np.iinfo(entry["dtype"])
+            values = (np.rint(values / scale) + zero).clip(limits.min, limits.max).astype(entry["dtype"])
+        interpreter.set_tensor(entry["index"], values[None])
+        interpreter.invoke()
+        for name, number in model.tensor_numbers.items():
+            steps = interpreter.get_tensor(number).ravel().astype(int) - details[number]["quantization"][1]
+            rows[name].append(steps + graph.tensors[name].zero_point)
+    theirs, apart = {name: np.array(values) for name, values in rows.items()}, {}
+    for op in graph.ops:
+        ours = op.run(*(theirs[name] for name in op.inputs), zero_point=graph.tensors[op.inputs[0]].zero_point)
+        if op.output in model.tensor_numbers:
+            apart[op.name] = np.abs(ours - theirs[op.output]).max()
+        theirs.setdefault(op.output, ours)
+    return apart
