@@ -16,6 +16,7 @@ from ..engine.families import Signature
 from ..resources import ASSETS
 
 ModelName = str | os.PathLike[str]
+_SAVED_MODEL = ("saved_model.pb", "keras_metadata.pb")
 
 
 def shipped() -> dict[str, Path]:
@@ -24,9 +25,21 @@ def shipped() -> dict[str, Path]:
 
 def resolve(name: ModelName) -> Path:
     path = shipped().get(name, Path(name)) if isinstance(name, str) else Path(name)
-    if not path.is_file():
-        raise InputError(f"{name}: no such model. Give a .keras file, or one of: {', '.join(shipped())}.")
+    if path.name in _SAVED_MODEL and path.is_file():
+        return path.parent
+    if not path.is_file() and not (path / "saved_model.pb").is_file():
+        raise InputError(
+            f"{name}: no such model. Give a .keras or .h5 file, a SavedModel folder, or one of: {', '.join(shipped())}."
+        )
     return path
+
+
+def _contents(path: Path) -> list[str | bytes]:
+    """All that is read of a model's file or folder."""
+    if path.is_file():
+        return [path.read_bytes()]
+    files = [*(path / name for name in _SAVED_MODEL), *sorted(path.glob("variables/variables.*"))]
+    return [part for file in files if file.is_file() for part in (file.name, file.read_bytes())]
 
 
 class ModelFile:
@@ -50,7 +63,7 @@ class ModelFile:
             with naming(self.path):
                 (folder / "result.pickle").write_bytes(pickle.dumps(make(keras_model)))
 
-        folder = cached_folder("models", [self.path.read_bytes(), *key, *generator_key()], fill)
+        folder = cached_folder("models", [*_contents(self.path), *key, *generator_key()], fill)
         return pickle.loads((folder / "result.pickle").read_bytes())
 
 

@@ -1,63 +1,72 @@
-"""Imports Keras quietly and reads model files."""
+"""Loads a model's file as a stock Keras 3 model that means what the file meant when it was saved."""
 
-import contextlib
-import json
-import os
-import sys
 import tempfile
 import warnings
-import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from edgealign_codegen.errors import InputError
+from edgealign_codegen.errors import InputError, naming
 
-from .screening import objections
+from . import archive, hdf5, masks, rebuilding, saved_model
+from .importing import import_keras, silenced_stderr
+from .saved import Saved, damaged, entries, reading, reason
+from .screening import screen
 
+__all__ = ["import_keras", "load_keras", "silenced_stderr"]
 
-def import_keras() -> Any:
-    """Keras, without the notices that TensorFlow writes straight to the standard error as it loads."""
-    if "keras" in sys.modules:
-        return sys.modules["keras"]
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    with silenced_stderr():
-        import keras
-    return keras
+_SIZES = {"units", "filters", "input_dim", "output_dim", "depth_multiplier", "num_heads", "key_dim", "value_dim"}
 
 
 def load_keras(path: str | Path) -> Any:
-    """The model in a .keras file, loaded without running any code from it."""
-    path = Path(path).absolute()  # Keras would fetch a path that looks like a URL.
-    with path.open("rb") as file:
-        if path.suffix != ".keras" or not zipfile.is_zipfile(file):
-            raise InputError(f'{path}: not a whole .keras file. Save the model with model.save("NAME.keras").')
-    try:
-        with zipfile.ZipFile(path) as archive:
-            config = json.loads(archive.read("config.json"))
-        # How the model was trained is never loaded, so it may name the user's own loss.
-        if (objection := next(objections(config | {"compile_config": None}), None)) is None:
-            with warnings.catch_warnings(action="ignore"):
-                return import_keras().saving.load_model(path, compile=False, safe_mode=True)
-    except Exception as error:  # Keras passes on whatever its zip, JSON, HDF5 and layer code raise.
-        cause: BaseException = error
-        while cause.__context__ is not None:
-            cause = cause.__context__
-        reason = str(cause).strip().partition("\n")[0].partition(". ")[0][:200].rstrip(".")
-        raise InputError(
-            f"{path}: Keras cannot load it: {reason}. The file must be undamaged and hold only stock Keras layers."
-        ) from None
-    raise InputError(f"{path}: {objection} is not supported: loading it could run code. Use only stock Keras layers.")
-
-
-@contextlib.contextmanager
-def silenced_stderr() -> Iterator[None]:
-    sys.stderr.flush()
-    original = os.dup(2)
-    with tempfile.TemporaryFile() as sink:
-        os.dup2(sink.fileno(), 2)
+    """The model in a .keras file, a .h5 file or a SavedModel folder, loaded without running any code from it."""
+    path = Path(path).absolute()
+    with naming(path):
+        start = b"" if path.is_dir() else _start(path)
+        if path.is_dir() or path.name in ("saved_model.pb", "keras_metadata.pb"):
+            saved = saved_model.read_saved_model(path if path.is_dir() else path.parent)
+        elif start.startswith(archive.SIGNATURE):
+            saved = archive.read_archive(path)
+        elif start.startswith(hdf5.SIGNATURE):
+            saved = hdf5.read_h5(path.read_bytes())
+        else:
+            raise InputError(f'{_stranger(start)}. Give a file from model.save("NAME.keras"), a .h5 or a SavedModel.')
+        with reading("the description of its layers"):
+            screen(saved.config)
+            _check_sizes(saved)
+        if saved.version < (2, 0):
+            raise InputError(f"Keras {saved.release} wrote it, which is too old. Load and save it with Keras 2.")
         try:
-            yield
-        finally:
-            os.dup2(original, 2)
-            os.close(original)
+            with warnings.catch_warnings(action="ignore"):
+                if not start.startswith(archive.SIGNATURE) or saved.version < (3, 0) or masks.may_differ(saved):
+                    return rebuilding.rebuild(saved)
+                with tempfile.TemporaryDirectory() as scratch:
+                    archive.copy_archive(path, saved.config, copy := Path(scratch, "model.keras"))
+                    return import_keras().saving.load_model(copy, compile=False, safe_mode=True)
+        except InputError:
+            raise
+        except Exception as error:  # Keras passes on whatever its layers raise.
+            raise InputError(
+                f"Keras cannot load it: {reason(error)}. The file must be undamaged and hold only stock Keras layers."
+            ) from None
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(64)
+
+
+def _stranger(start: bytes) -> str:
+    """Says what a file is that is in none of Keras's formats."""
+    if start.startswith(b"version https://git-lfs"):
+        return "it is a Git LFS pointer, which `git lfs pull` replaces with the model"
+    return "it is neither a zip nor an HDF5 file" if start else "it is empty"
+
+
+def _check_sizes(saved: Saved) -> None:
+    """Keras makes a layer's variables before it reads them, so a false size could fill the memory."""
+    for entry in entries(saved.config):
+        for option in _SIZES & entry.keys():
+            if isinstance(size := entry[option], int) and size > saved.numbers:
+                raise damaged(
+                    f'layer "{entry.get("name")}" has {option}={size}, but {saved.numbers} weights are stored'
+                )
