@@ -13,9 +13,9 @@ class Accuracy:
     """How an int8 model compares with the float one on its calibration inputs."""
 
     error: float
-    """The root mean square of the outputs' error, as a share of `spread`."""
-    spread: float
-    """The standard deviation of the float outputs from input to input."""
+    """The root mean square of the outputs' error, as a share of their spread. Of several outputs, the worst counts."""
+    spreads: tuple[float, ...]
+    """The standard deviation of each float output from input to input."""
     agreement: float | None
     """How often both have the same largest output along the last axis, if that has several."""
     inputs: int

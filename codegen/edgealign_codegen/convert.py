@@ -1,4 +1,4 @@
-"""From a Keras model to the checked graph that every back end starts from."""
+"""From a model to the checked graph that every back end starts from."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,23 +11,34 @@ from .passes.calibrate import calibrate
 from .passes.fuse import fuse
 from .passes.grid import OffGridError, to_grid
 from .readers.keras.lowering import lower
+from .readers.tflite.model import LiteModel
 
 
 def convert(
-    keras_model: Any,
+    model: Any,
     precision: str,
     *,
     binary_input: bool = False,
     calibration: object = None,
     steps: int | None = None,
 ) -> Graph:
-    """The model as a graph in `precision`.
+    """A Keras model, or a .tflite file's, as a graph in `precision`.
 
     `binary_input` promises inputs of 0 and 1. `calibration`, a batch of inputs, serves int8 off the grid.
     `steps` is the length of the input, if the model leaves that open.
     """
     check_precision(precision)
-    graph = check(fuse(check(lower(keras_model, binary_input, steps))))
+    if not isinstance(model, LiteModel):
+        graph = lower(model, binary_input, steps)
+    elif binary_input or steps not in (None, model.input_shape[0]):
+        raise InputError("a .tflite file fixes its own input. Leave out --binary-input and --steps.")
+    elif model.quantised and precision == "int8":
+        if calibration is not None:
+            raise InputError("the file is already quantised, and keeps its own scales. Leave out the calibration.")
+        return check(model.integer_graph())
+    else:
+        graph = model.float_graph()
+    graph = check(fuse(check(graph)))
     for op in graph.ops:
         if precision == "int8" and type(op).quantised is Op.quantised:
             raise InputError(f'layer "{op.name}" is not supported in int8. Use float32.')
@@ -43,3 +54,14 @@ def convert(
             ) from None
         return check(calibrate(graph, calibration))
     return on_grid if precision == "int8" else replace(graph, exact=True)
+
+
+def is_in_int8(model: Any) -> bool:
+    """Whether the model is a quantised file's, all of whose layers can keep their own int8 form."""
+    if not isinstance(model, LiteModel):
+        return False
+    try:
+        model.integer_graph()
+    except InputError:
+        return False
+    return True

@@ -3,6 +3,7 @@
 import copy
 import ctypes
 import functools
+import itertools
 import os
 from collections.abc import Callable
 from typing import Any
@@ -11,13 +12,14 @@ import numpy as np
 
 from .accuracy import MAX_ERROR
 from .c.backend import emit_c
-from .convert import convert
+from .convert import convert, is_in_int8
 from .errors import InputError
 from .ir import Array, Graph
 from .ir.interpreter import as_float32, encode, pack
 from .ir.sequences import Embed
-from .readers.keras.loading import load_keras
 from .readers.keras.lowering import has_open_length
+from .readers.models import load_model
+from .readers.tflite.model import LiteModel
 from .rendering import templates_of
 from .toolchain.compiler import build_library
 
@@ -31,39 +33,58 @@ _pointer_to: Callable[[Any], object] = (ctypes.c_char * 0).from_buffer
 
 def encode_for_c(graph: Graph, batch: object, role: str = "the batch") -> Array:
     """The inputs as generated C takes them, one row for each."""
-    inputs, tokens = encode(graph.tensors[graph.input], batch, role), _token_count(graph)
-    if tokens and not ((inputs >= 0) & (inputs < tokens)).all():
-        raise InputError(f"{role} holds tokens outside the embedding's 0 to {tokens - 1}.")
+    tensor = graph.tensors[graph.input]
+    values = as_float32(tensor, batch, role)
+    for start, end, tokens in _token_spans(graph):
+        if not ((values[:, start:end] >= 0) & (values[:, start:end] < tokens)).all():
+            raise InputError(f"{role} holds tokens outside the embedding's 0 to {tokens - 1}.")
+    inputs = encode(tensor, values.reshape(-1, *tensor.shape), role)
     return np.ascontiguousarray(pack(inputs) if graph.binary_input else inputs)
 
 
-def _token_count(graph: Graph) -> int:
-    return min((len(op.table) for op in graph.readers(graph.input) if isinstance(op, Embed)), default=0)
+def _token_spans(graph: Graph) -> list[tuple[int, int, int]]:
+    """For each embedding of an input: where that input starts and ends, and how many tokens there are."""
+    ends = itertools.pairwise([0, *itertools.accumulate(graph.tensors[name].size for name in graph.entries)])
+    entries = zip(graph.entries, ends, strict=True)
+    return [(*span, len(op.table)) for name, span in entries for op in graph.readers(name) if isinstance(op, Embed)]
 
 
 class CompiledModel:
-    """A graph built for the local processor. Threads may share it."""
+    """A graph built for the local processor. Threads may share it, unless it is stateful.
+
+    A stateful model takes a batch as one call after another, and keeps its state until `reset_states`.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self.graph, self.accuracy = graph, graph.accuracy
         self.sources = emit_c(graph)
         template = templates_of(f"{__package__}.c").get_template("batch.c.j2")
-        loop = template.render(graph=graph, tokens=_token_count(graph))
+        loop = template.render(graph=graph, token_spans=_token_spans(graph))
         # No argtypes are declared, since checking them takes longer than a small model does.
         library = ctypes.CDLL(str(build_library({**self.sources, "batch.c": loop}, ["-fno-trapping-math"])))
-        self._predict, self._predict_raw = library.predict, library.predict_raw
+        self._predict: Callable[..., int] = library.predict
+        self._predict_raw: Callable[..., int] = library.predict_raw
+        self._state = ctypes.create_string_buffer(library.state_bytes())
+        if graph.stateful:
+            self._predict = functools.partial(self._predict, self._state)
+            self._predict_raw = functools.partial(self._predict_raw, self._state)
+        self._several = len(graph.tensors[graph.output].parts) > 1
         self._input_shape, self._output_shape = graph.input_shape, graph.output_shape
         self._raw_type = _INT32 if graph.integer else _FLOAT32
 
-    def predict(self, batch: object) -> Array:
-        """As Keras's `predict`: real inputs in, float32 out."""
+    def predict(self, batch: object) -> Any:
+        """As Keras's `predict`: real inputs in, float32 out. Several come as a list or a dict."""
         return self._run(self._predict, batch, _FLOAT32)
 
-    def predict_raw(self, batch: object) -> Array:
+    def predict_raw(self, batch: object) -> Any:
         """The outputs as the C gives them: for int8, int32 in steps of `graph.output_scale`."""
         return self._run(self._predict_raw, batch, self._raw_type)
 
-    def _run(self, function: Callable[..., int], batch: Any, dtype: np.dtype[Any]) -> Array:
+    def reset_states(self) -> None:
+        """Makes a stateful model forget its earlier calls."""
+        ctypes.memset(self._state, 0, len(self._state))
+
+    def _run(self, function: Callable[..., int], batch: Any, dtype: np.dtype[Any]) -> Any:
         if type(batch) is np.ndarray and batch.shape[1:] == self._input_shape and batch.dtype.kind in "fiub":
             inputs = batch if batch.dtype is _FLOAT32 else batch.astype(_FLOAT32)
         else:
@@ -76,7 +97,7 @@ class CompiledModel:
                 raise MemoryError
             encode_for_c(self.graph, batch)  # Says what is wrong with it.
             raise AssertionError("the C refused a batch that Python can encode")
-        return outputs
+        return self.graph.tensors[self.graph.output].arranged(outputs) if self._several else outputs
 
 
 class AnyLengthModel:
@@ -86,7 +107,7 @@ class AnyLengthModel:
         graph_for(_TRIAL_STEPS)  # Refuses an unsupported model now, not at its first use.
         self.for_steps = functools.cache(lambda steps: CompiledModel(graph_for(steps)))
 
-    def predict(self, batch: object) -> Array:
+    def predict(self, batch: object) -> Any:
         values = np.asarray(batch)
         if values.ndim < 2 or not values.shape[1]:
             raise InputError(f"the batch has shape {values.shape}, but the model takes sequences of one step or more.")
@@ -104,15 +125,17 @@ def compile(
 ) -> CompiledModel | AnyLengthModel:
     """Builds a Keras model, or a model's file, as C for the local processor.
 
-    The precision is int8 with a calibration, and otherwise float32. int8 is refused if its error on the calibration
-    inputs is over `max_error` of the outputs' spread. See `convert` for the other arguments.
+    The precision is int8 with a calibration or for a quantised file, and otherwise float32. int8 is refused if its
+    error on the calibration inputs is over `max_error` of the outputs' spread. See `convert` for the rest.
     """
     if isinstance(model, str | os.PathLike):
-        model = load_keras(os.fspath(model))
-    precision = precision or ("float32" if calibration is None else "int8")
+        model = load_model(model)
+    precision = precision or ("int8" if calibration is not None or is_in_int8(model) else "float32")
     options: dict[str, Any] = {"binary_input": binary_input, "calibration": calibration}
-    if steps is None and has_open_length(model):
+    if steps is None and not isinstance(model, LiteModel) and has_open_length(model):
         if precision == "float32":
+            if any(getattr(layer, "stateful", False) for layer in model._flatten_layers()):
+                return CompiledModel(convert(model, precision, **options))  # It asks for the length.
             frozen = copy.deepcopy(model)  # Later training must not change the lengths still to be built.
             return AnyLengthModel(lambda length: convert(frozen, "float32", steps=length, **options))
         steps = np.shape(calibration)[1] if np.ndim(calibration) > 1 else None

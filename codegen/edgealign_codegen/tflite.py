@@ -10,13 +10,15 @@ from .errors import InputError
 from .ir import Tensor
 from .passes.calibration import calibration_inputs
 from .readers.keras.loading import import_keras, silenced_stderr
-from .readers.keras.lowering import input_shape
+from .readers.keras.lowering import input_shapes
 
 
 def export_tflite(keras_model: Any, precision: str, *, calibration: object = None, steps: int | None = None) -> bytes:
     """A .tflite file that takes one input at a time. Its input and output have Keras's types in any precision."""
     check_precision(precision)
-    keras, shape = import_keras(), input_shape(keras_model, steps)
+    keras, (shape, *others) = import_keras(), input_shapes(keras_model, steps)
+    if others:
+        raise InputError("a model with several inputs cannot be exported for LiteRT. Use TensorFlow's converter.")
     import tensorflow as tf
 
     # LiteRT's loops need a fixed batch.

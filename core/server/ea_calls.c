@@ -10,6 +10,8 @@
 #define STATUS_BYTES 21u
 #define LARGEST_BYTES 8u /* An index and a value. */
 
+enum { TRACED = 1, RESET = 2 }; /* A call's flags. */
+
 typedef char a_window_fits_the_port
     [(EA_WINDOW_PIECES + 1u) * EA_WIRE_BYTES(EA_MAX_BODY) <= EA_PORT_RECEIVE_BYTES ? 1 : -1];
 typedef char pieces_hold_whole_rows[EA_PIECE_BYTES % LARGEST_BYTES == 0 ? 1 : -1];
@@ -128,7 +130,11 @@ bool ea_serve_call(const ea_message *request)
     if (request->size < CALL_HEAD_BYTES || request->size - CALL_HEAD_BYTES > EA_MODEL_INPUT_BYTES)
         return false;
     call.row = ea_get32(request->body);
-    call.traced = request->body[4] != 0;
+    call.traced = request->body[4] & TRACED;
+#ifdef EA_MODEL_STATEFUL
+    if (request->body[4] & RESET)
+        ea_network_reset();
+#endif
     if (call.row != 0 && EA_MODEL_OUTPUT_COUNT % call.row != 0)
         return false;
 

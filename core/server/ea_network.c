@@ -16,6 +16,13 @@ uint64_t ea_network_start(void)
     return EA_MODEL_HASH;
 }
 
+#ifdef EA_MODEL_STATEFUL
+void ea_network_reset(void)
+{
+    ea_model_reset(&arena);
+}
+#endif
+
 void ea_network_run(const uint32_t input[EA_NETWORK_INPUT_WORDS], ea_model_output_t outputs[EA_MODEL_OUTPUT_COUNT])
 {
     ea_model_run((const ea_model_input_t *)input, outputs, &arena);

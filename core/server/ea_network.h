@@ -17,6 +17,9 @@
 /* Called once, before the others. Returns EA_MODEL_HASH or EA_NETWORK_UNUSABLE. */
 uint64_t ea_network_start(void);
 
+/* Only a stateful model has this. */
+void ea_network_reset(void);
+
 void ea_network_run(const uint32_t input[EA_NETWORK_INPUT_WORDS], ea_model_output_t outputs[EA_MODEL_OUTPUT_COUNT]);
 
 /* Returns the index of the largest output, and gives the XOR of the bits of them all. */

@@ -63,6 +63,21 @@ class Tensor:
         return Tensor(self.shape, DType.UINT8, scale, round(-low / scale))
 
     @property
+    def parts(self) -> tuple["Tensor", ...]:
+        """The model's inputs or outputs that it holds end to end, which as a rule is only itself."""
+        return (self,)
+
+    def split(self, values: Array) -> list[Array]:
+        """A batch of its values as a batch for each part, in that part's shape."""
+        ends = np.cumsum([part.size for part in self.parts])[:-1]
+        batches = np.split(values.reshape(len(values), self.size), ends, axis=1)
+        return [batch.reshape(-1, *part.shape) for batch, part in zip(batches, self.parts, strict=True)]
+
+    def arranged(self, values: Array) -> Any:
+        """A batch of its values as Keras gives them: an array, or a list or a dict of them."""
+        return self.split(values)[0]
+
+    @property
     def coding(self) -> tuple[Array, Array]:
         """The step and origin of each channel, or of all. A value stands for (value - zero_point) * step + origin."""
         return np.array([self.scale], np.float32), np.zeros(1, np.float32)
@@ -213,6 +228,11 @@ class Op:
     def macs(self) -> int:
         return 0
 
+    @property
+    def keeps_state(self) -> bool:
+        """Whether a call leaves something for the next. `run` then takes its rows as one call after another."""
+        return False
+
     def fits(self, sources: Sequence[Tensor]) -> bool:
         """Whether its window and arrays suit these inputs. As a rule, all but the first are masks."""
         sizes = {sources[0].size, *(mask.size * self.window.channels for mask in sources[1:])}
@@ -299,6 +319,16 @@ class Graph:
         return self.tensors[self.input].dtype is DType.BIT
 
     @property
+    def stateful(self) -> bool:
+        return any(op.keeps_state for op in self.ops)
+
+    @property
+    def entries(self) -> list[str]:
+        """The tensor of each of the model's inputs. Several are each gathered from the graph's one, in order."""
+        several = len(self.tensors[self.input].parts) > 1
+        return [op.output for op in self.readers(self.input)] if several else [self.input]
+
+    @property
     def hash(self) -> int:
         """64 bits that cover what the graph computes, and none of its names."""
         order = [self.input, *(op.output for op in self.ops)]
@@ -329,7 +359,7 @@ def _hashed_parts(value: Any) -> Iterator[str | bytes]:
     if dataclasses.is_dataclass(value):
         yield type(value).__name__
         for field in dataclasses.fields(value):
-            if field.name not in ("name", "inputs", "output"):
+            if field.name not in ("name", "names", "inputs", "output"):
                 yield from _hashed_parts(getattr(value, field.name))
     elif isinstance(value, np.ndarray):
         yield value.astype("<f8").tobytes()

@@ -39,37 +39,36 @@ def calibrate(graph: Graph, calibration: object) -> Graph:
 
 def _best(graph: Graph, inputs: Array) -> Graph:
     seen, outputs = observe(graph, inputs)
-    whole = not (inputs % 1).any()
-    # Inputs often come sorted by class.
-    shuffled = np.random.default_rng(0).permutation(len(inputs))
+    # Inputs often come sorted by class. Only a stream's order means something.
+    shuffled = np.arange(len(inputs)) if graph.stateful else np.random.default_rng(0).permutation(len(inputs))
     sample = inputs[shuffled[:_SAMPLED_INPUTS]]
     sample = sample[next(batches(graph, len(sample)))]
     traced = trace(graph, sample)
 
-    integer = quantise(graph, seen, whole)
+    integer = quantise(graph, seen)
     deviation = _deviation(graph, integer, inputs, outputs)
     if deviation.relative > _GOOD_ENOUGH:
-        way = _best_way(graph, inputs[shuffled[: 2 * _MOST_HELD_OUT]], traced, whole)
+        way = _best_way(graph, inputs[shuffled[: 2 * _MOST_HELD_OUT]], traced)
         if way and (better := _deviation(graph, other := way(seen), inputs, outputs)).relative < deviation.relative:
             integer, deviation = other, better
-    agreement = deviation.agreement if graph.output_shape[-1] > 1 else None
+    agreement = deviation.agreement if deviation.choices else None
     worst = _worst_layer(integer, traced)
-    return replace(integer, accuracy=Accuracy(deviation.relative, deviation.spread, agreement, len(inputs), 0, worst))
+    return replace(integer, accuracy=Accuracy(deviation.relative, deviation.spreads, agreement, len(inputs), 0, worst))
 
 
-def _best_way(graph: Graph, inputs: Array, traced: Mapping[str, Array], whole: bool) -> _Way | None:
+def _best_way(graph: Graph, inputs: Array, traced: Mapping[str, Array]) -> _Way | None:
     """The way that beats plain ranges, if any. Each is fitted on half of the inputs and judged on the others."""
 
     def equalising(names: list[str]) -> _Way:
-        return lambda seen: quantise_by_channel(graph, trimmed(graph, seen, traced), names, whole)
+        return lambda seen: quantise_by_channel(graph, trimmed(graph, seen, traced), names)
 
     fitting, judging = np.array_split(inputs, 2) if len(inputs) >= 2 * _LEAST_HELD_OUT else (inputs, inputs)
     seen, outputs = observe(graph, fitting)[0], observe(graph, judging)[1]
-    hidden = [op.output for op in graph.ops]
+    hidden = [op.output for op in graph.ops if op.output not in graph.entries]
     ways = [(equalising([]), _HIDDEN_GAIN), (equalising(hidden), _HIDDEN_GAIN)]
     if not graph.binary_input:
-        ways.append((equalising([graph.input, *hidden]), _INPUT_GAIN))
-    best, least = None, _deviation(graph, quantise(graph, seen, whole), judging, outputs).relative
+        ways.append((equalising([*graph.entries, *hidden]), _INPUT_GAIN))
+    best, least = None, _deviation(graph, quantise(graph, seen), judging, outputs).relative
     for way, gain in ways:
         if (error := _deviation(graph, way(seen), judging, outputs).relative) < gain * least:
             best, least = way, error
@@ -82,11 +81,11 @@ def _traced(integer: Graph, inputs: Array) -> dict[str, Array]:
 
 def _deviation(graph: Graph, integer: Graph, inputs: Array, outputs: Array | None = None) -> Deviation:
     """How far `integer` is from the float `graph`, whose `outputs` for these inputs may be known already."""
-    deviation, shape = Deviation(), (-1, *graph.output_shape)
+    deviation = Deviation(graph.tensors[graph.output])
     wanted = observe(graph, inputs)[1] if outputs is None else outputs
     for part in batches(graph, len(inputs)):
         given = integer.tensors[graph.output].real(_traced(integer, inputs[part])[graph.output])
-        deviation.add(given.reshape(shape), wanted[part].reshape(shape))
+        deviation.add(given, wanted[part])
     return deviation
 
 
@@ -94,7 +93,7 @@ def _worst_layer(integer: Graph, traced: Mapping[str, Array]) -> str:
     """The layer whose output is furthest from the float one, beyond what its inputs were."""
     errors = {}
     for name, values in _traced(integer, traced[integer.input]).items():
-        (deviation := Deviation()).add(integer.tensors[name].real(values), traced[name])
+        (deviation := Deviation(integer.tensors[name])).add(integer.tensors[name].real(values), traced[name])
         errors[name] = min(deviation.relative, 1.0)
     added = ((op.name, errors[op.output] - max(errors[name] for name in op.inputs)) for op in integer.ops)
     return max(itertools.chain([("", errors[integer.input])], added), key=lambda layer: layer[1])[0]

@@ -21,6 +21,8 @@ class Seen(NamedTuple):
     low: Array
     high: Array
     mean: Array
+    whole: bool = False
+    """It is an input that held only whole numbers, which stay exact if eight bits can hold them."""
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -52,22 +54,24 @@ def outliers(inputs: Array, channels: int) -> Array:
 def batches(graph: Graph, count: int) -> Iterator[slice]:
     """Cuts `count` inputs into parts that the interpreter can trace in little memory."""
     widest = max(op.window.positions * max(op.window.taps * op.window.channels, op.channels) for op in graph.ops)
-    step = max(_VALUES_AT_ONCE // widest, 1)
+    # A trace starts from a reset, so a stream cannot be cut.
+    step = max(count if graph.stateful else _VALUES_AT_ONCE // widest, 1)
     return (slice(start, start + step) for start in range(0, count, step))
 
 
 def observe(graph: Graph, inputs: Array) -> tuple[dict[str, Seen], Array]:
     """What each tensor holds for these inputs, and the model's outputs."""
-    seen = dict.fromkeys(graph.tensors, Seen(*np.array([[np.inf], [-np.inf], [0]])))
-    outputs = []
+    seen = dict.fromkeys(graph.tensors, Seen(np.array([np.inf]), np.array([-np.inf]), np.zeros(1), whole=True))
+    outputs, entries = [], graph.entries
     for part in batches(graph, len(inputs)):
         with np.errstate(over="ignore", invalid="ignore"):
             traced = trace(graph, inputs[part])
         for name, values in traced.items():
             if not np.isfinite(values).all():
                 raise InputError("the model overflows float32 on the calibration data. Give typical inputs.")
-            low, high, mean = seen[name]
+            low, high, mean, whole = seen[name]
+            whole = whole and name in entries and not (values % 1).any()
             mean = mean + values.sum(axis=0, dtype=float) / len(inputs)
-            seen[name] = Seen(np.minimum(low, values.min(axis=0)), np.maximum(high, values.max(axis=0)), mean)
+            seen[name] = Seen(np.minimum(low, values.min(axis=0)), np.maximum(high, values.max(axis=0)), mean, whole)
         outputs.append(traced[graph.output])
     return seen, np.concatenate(outputs)

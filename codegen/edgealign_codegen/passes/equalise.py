@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..ir import Activation, Array, ChannelTensor, Graph, Op
+from ..ir import Activation, Array, Graph, Op
 from ..ir.combining import Pool
 from ..ir.weighted import Weighted
 from .calibration import Seen
@@ -22,11 +22,11 @@ _HEADROOM = 1.125
 _WEAK_SHARE = 0.25
 
 
-def quantise_by_channel(graph: Graph, seen: Mapping[str, Seen], names: Iterable[str], whole_input: bool) -> Graph:
+def quantise_by_channel(graph: Graph, seen: Mapping[str, Seen], names: Iterable[str]) -> Graph:
     """As `quantise`, but equalises each of the named tensors that only weights write and read."""
     seen, ops, codings = dict(seen), {op.output: op for op in graph.ops}, {}
     for name in names:
-        maker, group = ops.get(name), _group(graph, name)
+        maker, group = None if name in graph.entries else ops[name], _group(graph, name)
         if group is None or not (maker is None or (isinstance(maker, Weighted) and not maker.clamp.floor)):
             continue
         readers = [op for op in ops.values() if isinstance(op, Weighted) and op.inputs[0] in group]
@@ -48,9 +48,7 @@ def quantise_by_channel(graph: Graph, seen: Mapping[str, Seen], names: Iterable[
                 (gain, offset),
             )
 
-    integer = quantise(replace(graph, ops=tuple(ops.values())), seen, whole_input and graph.input not in codings)
-    coded = {name: ChannelTensor.of(integer.tensors[name], *coding) for name, coding in codings.items()}
-    return replace(integer, tensors={**integer.tensors, **coded})
+    return quantise(replace(graph, ops=tuple(ops.values())), seen, codings)
 
 
 def _group(graph: Graph, name: str) -> list[str] | None:

@@ -19,10 +19,10 @@ def trimmed(graph: Graph, seen: Mapping[str, Seen], sample: Mapping[str, Array])
     narrowed = dict(seen)
     for op in graph.ops:
         source = op.inputs[0]
-        if isinstance(op, Curve | Softmax) and source != graph.input and len(graph.readers(source)) == 1:
+        if isinstance(op, Curve | Softmax) and source not in graph.entries and len(graph.readers(source)) == 1:
             rows = sample[source].reshape(-1, op.channels)
             low, high = _best_bounds(op, rows[:: rows.size // _SAMPLED_VALUES | 1], seen[source].bounds)
-            narrowed[source] = Seen(*(values.clip(low, high) for values in seen[source]))
+            narrowed[source] = Seen(np.array([low]), np.array([high]), seen[source].mean)
     return narrowed
 
 

@@ -2,6 +2,8 @@
 
 import tokenize
 import warnings
+import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +11,14 @@ from ..errors import InputError
 
 
 def load_array(path: Path) -> Any:
-    """The array in a .npy file, loaded without running any code from it."""
-    from numpy.lib.format import open_memmap
+    """The array in a .npy file, or a dict of those in a .npz file, loaded without running any code from it."""
+    import numpy as np
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            return open_memmap(path, mode="r")
-    except (ValueError, SyntaxError, tokenize.TokenError):
-        raise InputError(f"{path}: not a whole .npy file of numbers. Save one array with numpy.save.") from None
+            if not path.name.lower().endswith(".npz"):
+                return np.lib.format.open_memmap(path, mode="r")
+            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+                return dict(arrays)
+    except (ValueError, SyntaxError, EOFError, tokenize.TokenError, zipfile.BadZipFile, zlib.error):
+        raise InputError(f"{path}: not a whole .npy file of numbers, or .npz. Save it with numpy.save or savez.") from None

@@ -54,9 +54,10 @@ def _kinds(_context: click.Context, _option: click.Parameter, text: str) -> set[
 def generate(
     model: str, folder: Path, kinds: set[str], board: str | None, array: str | None, name: str, **settings: Any
 ) -> None:
-    """Compile a Keras model to a C99 library, an accelerator for an FPGA, or a file for LiteRT.
+    """Compile a model to a C99 library, an accelerator for an FPGA, or a file for LiteRT.
 
-    MODEL is a shipped model's name or a .keras file. An aligner's model comes with the aligner's C.
+    MODEL is a shipped model's name or a .keras, .h5 or .tflite file, or a SavedModel folder. An aligner's model comes
+    with the aligner's C.
     """
     from edgealign_codegen.accelerator.array import ArraySize
     from edgealign_codegen.c.backend import check_name
@@ -102,8 +103,9 @@ def generate(
 
     export.apply_changes(changes, folder)
     if kinds != {"tflite"}:
-        inexact = "quantised from calibration inputs" if precision == "int8" else "equal to Keras but for rounding"
-        fidelity = "proved equal to Keras in float32" if compiled.exact else inexact
+        fidelity = "quantised from calibration inputs" if compiled.accuracy else "with the file's own weights and scales"
+        if compiled.exact or precision == "float32":
+            fidelity = "proved equal to Keras in float32" if compiled.exact else "equal to the model but for rounding"
         click.echo(f"{precision}, {fidelity}. Hash {compiled.hash:016x}.")
         if compiled.accuracy:
             click.echo(compiled.accuracy)

@@ -41,14 +41,14 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command
 
 board_argument = click.argument("name", type=BoardType())
 model = click.option(
-    "--model", default="default", metavar="NAME|FILE", help="A shipped model's name, or a .keras file."
+    "--model", default="default", metavar="NAME|FILE", help="A shipped model's name, or a model's file."
 )
 precision = click.option(
     "--precision", type=click.Choice(["int8", "float32"]), default="int8", help="The arithmetic of the generated C."
 )
 array_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 calibration = click.option(
-    "--calibration", type=array_file, metavar="X.npy", help="Typical inputs, from numpy.save, for int8's ranges."
+    "--calibration", type=array_file, metavar="X.npy", help="Typical inputs, from numpy.save or savez, for int8's ranges."
 )
 steps = click.option(
     "--steps", type=click.IntRange(min=1), help="The longest sequence, if the model leaves its length open."
@@ -62,7 +62,7 @@ max_error = click.option(
 any_precision = click.option(
     "--precision",
     type=click.Choice(models.PRECISIONS),
-    show_default="int8 for an aligner or with --calibration, else float32",
+    show_default="int8 for an aligner, a quantised file or with --calibration, else float32",
     help="The arithmetic of the generated C.",
 )
 any_model = together(model, any_precision, calibration, steps, max_error)

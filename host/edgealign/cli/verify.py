@@ -149,9 +149,8 @@ class _Check:
         inputs = load_array(path)
         # The report judges the error, and shows where it grows.
         model = models.load_any(self.model, self.precision, self.calibration, self.steps, path, math.inf)
-        inputs = inputs[: self.limit] if inputs.ndim else inputs
-        with naming(path):
-            layers.check_inputs(model.graph, inputs)  # Before a twin is built.
+        with naming(path):  # Before a twin is built.
+            inputs = layers.checked_inputs(model.graph, inputs, self.limit)
         with self._running(model, len(inputs), "inputs") as (board, advance):
             return layers.verify_layers(board, inputs, self.max_error, self.min_agreement if asked else 0.0, advance)
 

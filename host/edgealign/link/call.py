@@ -31,6 +31,8 @@ class Call:
     """The length of a row, to get only the index and the value of the largest in each; or 0 for all the outputs."""
     seconds: float
     """How long the board may make no progress."""
+    reset: bool = False
+    """Whether a stateful model first forgets its earlier calls."""
     _held: int = 0
     _stops: list[Stop] = field(default_factory=list)
     _showing: Status | None = None
@@ -38,7 +40,7 @@ class Call:
 
     def run(self) -> list[Stop] | None:
         """Runs the call, and returns each tensor that the board showed. None if the board has lost the call."""
-        request = messages.write_call(self.input[:PIECE_BYTES], self.row, traced=len(self.sizes) > 1)
+        request = messages.write_call(self.input[:PIECE_BYTES], self.row, len(self.sizes) > 1, self.reset)
         self.channel.send([Message(Kind.INFER, self.tag, request), *self._input_from(PIECE_BYTES)])
 
         # Only progress or a silence makes the host send, so repeated messages cannot multiply.

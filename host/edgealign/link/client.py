@@ -112,29 +112,48 @@ class Client:
         layout = struct.Struct(f"<{self.greeting.output_count}{'i' if self.greeting.integer else 'f'}")
         return layout.unpack(self.call(packed_input, [layout.size])[-1].tensor)
 
-    def predict(self, batch: object) -> "Array":
-        """Runs the model on a batch as Keras's `predict` does: real inputs in, float32 out."""
+    def predict(self, batch: object) -> Any:
+        """Runs the model on a batch as Keras's `predict` does: real inputs in, float32 out.
+
+        A stateful model takes the batch as one call after another, from a reset.
+        """
         from edgealign.link import tensors
 
-        return tensors.predict(self.call, self.model.graph, batch)
+        return tensors.predict(self.calls, self.model.graph, batch)
 
     def predict_best(self, batch: object) -> tuple["Array", "Array"]:
         """The argmax of `predict` along its last axis, and the values there. Only these cross the link."""
         from edgealign.link import tensors
 
-        return tensors.predict_best(self.call, self.model.graph, batch)
+        return tensors.predict_best(self.calls, self.model.graph, batch)
 
     def call(self, packed_input: bytes, sizes: Sequence[int], row: int = 0) -> list[Stop]:
         """Runs the model on one input. See `Call` for the arguments."""
-        if len(packed_input) != self.greeting.input_bytes:
-            raise InputError(f"the model takes {self.greeting.input_bytes} bytes, but was given {len(packed_input)}.")
+        return self._stream([packed_input], sizes, row)[0]
+
+    def calls(self, packed_inputs: Sequence[bytes], sizes: Sequence[int], row: int = 0) -> Iterable[list[Stop]]:
+        """Runs the model on each input in turn. For a stateful model they are one stream."""
+        if self.model.stateful and packed_inputs:
+            return self._stream(packed_inputs, sizes, row)
+        return (self.call(each, sizes, row) for each in packed_inputs)
+
+    def _stream(self, packed_inputs: Sequence[bytes], sizes: Sequence[int], row: int) -> list[list[Stop]]:
+        """Calls from a reset. A board that loses one may have lost its state too, so all of them are then made again."""
+        if wrong := set(map(len, packed_inputs)) - {self.greeting.input_bytes}:
+            raise InputError(f"the model takes {self.greeting.input_bytes} bytes, but was given {min(wrong)}.")
         seconds = self.channel.patience.stall + _SECONDS_A_PRODUCT * self.model.macs
+
+        def attempt(first_tag: int) -> list[list[Stop]] | None:
+            done: list[list[Stop]] = []
+            for each, tag in zip(packed_inputs, itertools.chain([first_tag], self._tags), strict=False):
+                stops = Call(self.channel, tag, each, sizes, row, seconds, self.model.stateful and not done).run()
+                if stops is None:
+                    return None
+                done.append(stops)
+            return done
+
         with self._turn():
-            return self._insist(
-                lambda tag: Call(self.channel, tag, packed_input, sizes, row, seconds).run(),
-                "input",
-                " Its watchdog also resets it if one layer takes over 5 s.",
-            )
+            return self._insist(attempt, "input", " Its watchdog also resets it if one layer takes over 5 s.")
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

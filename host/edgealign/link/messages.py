@@ -105,8 +105,8 @@ def write_map(read_length: int, scoring: Scoring, xdrop: int) -> bytes:
     return _MAP.pack(read_length, xdrop, scoring.match, scoring.mismatch, scoring.gap_open, scoring.gap_extend)
 
 
-def write_call(first_piece: bytes, row: int = 0, traced: bool = False) -> bytes:
-    return _CALL.pack(row, traced) + first_piece
+def write_call(first_piece: bytes, row: int = 0, traced: bool = False, reset: bool = False) -> bytes:
+    return _CALL.pack(row, traced | reset << 1) + first_piece
 
 
 def write_fetch(stop: int, offset: int) -> bytes:

@@ -26,6 +26,8 @@ class AnyModel:
     accuracy: Accuracy | None  # If it was calibrated.
     output_scale: float
     macs: int
+    stateful: bool
+    steps: int | None  # The length that it was given for an open input.
     options: tuple[str, ...]  # What else a command needs to make the same C.
     pickled_graph: bytes = field(repr=False)  # Left packed, since aligning needs neither it nor NumPy.
 

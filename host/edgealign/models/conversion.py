@@ -9,6 +9,7 @@ from edgealign_codegen import check_precision
 from edgealign_codegen.accuracy import MAX_ERROR
 from edgealign_codegen.errors import InputError, naming
 from edgealign_codegen.readers.arrays import load_array
+from edgealign_codegen.readers.tflite import is_tflite
 
 from .compiled import AnyModel, Model
 from .files import ModelFile, ModelName
@@ -20,8 +21,8 @@ TRACED = {"EA_MODEL_AFTER_LAYER": "ea_after_layer"}
 class Conversion:
     """A model's file with the options for compiling it, checked and completed.
 
-    The precision is int8 for an aligner's model, on the grid or with a calibration, and otherwise float32.
-    `calibration` is a .npy file of inputs, and `steps` their length if the model leaves that open.
+    The precision is int8 for an aligner's model, a quantised file, on the grid or with a calibration. Else float32.
+    `calibration` is a .npy or .npz file of inputs, and `steps` their length if the model leaves that open.
     `inputs`, another such file, stands in for whichever of the two is needed and not given.
     int8 is refused if its error on the calibration is over `max_error` of the outputs' spread.
     """
@@ -44,10 +45,12 @@ class Conversion:
             )
         self._steps, self._max_error, sample = steps, max_error, None if self.family else calibration or inputs
         if sample and not steps and any(shape[:1] == [None] for shape in file.signature.inputs):
-            self._steps = next(iter(load_array(sample).shape[1:]), None)
-        self.precision = precision or ("int8" if self.family or calibration or self._is_on_grid() else "float32")
+            self._steps = next(iter(getattr(load_array(sample), "shape", ())[1:]), None)
+        quantised, in_int8 = file.cached(["int8"], _own_int8) if is_tflite(file.path) else (False, False)
+        wants_int8 = self.family or calibration or in_int8
+        self.precision = precision or ("int8" if wants_int8 or self._is_on_grid() else "float32")
         check_precision(self.precision)
-        self._calibration = sample if self.precision == "int8" else None
+        self._calibration = (calibration if quantised else sample) if self.precision == "int8" else None
 
     def model(self) -> AnyModel:
         """The model as C: a `Model` if it is an aligner's."""
@@ -61,7 +64,7 @@ class Conversion:
         if facts["accuracy"] and not self.family:
             with naming(self.file.path):
                 facts["accuracy"].require(self._max_error)
-        facts |= {"path": self.file.path, "name": self.file.name, "precision": self.precision}
+        facts |= {"path": self.file.path, "name": self.file.name, "precision": self.precision, "steps": self._steps}
         facts["options"] = tuple(str(word) for option in given.items() if option[1] for word in option)
         return Model(**facts, family=self.family) if self.family else AnyModel(**facts)
 
@@ -77,28 +80,36 @@ class Conversion:
             return export_tflite(keras_model, self.precision, calibration=inputs, steps=self._steps)
 
     def _is_on_grid(self) -> bool:
-        def is_exact(keras_model: Any) -> bool:
+        def is_exact(model: Any) -> bool:
             from edgealign_codegen.convert import convert
 
-            return convert(keras_model, "float32", binary_input=True, steps=self._steps).exact
+            return convert(model, "float32", binary_input=True, steps=self._steps).exact
 
         return self._binary_input and self.file.cached(["on the grid", str(self._steps)], is_exact)
 
-    def _compile(self, keras_model: Any) -> dict[str, Any]:
+    def _compile(self, model: Any) -> dict[str, Any]:
         from edgealign_codegen.c.backend import emit_c
         from edgealign_codegen.convert import convert
 
         from .aligners import aligner_graph
 
         if self.family:
-            graph = aligner_graph(keras_model, self.precision)
+            graph = aligner_graph(model, self.precision)
         else:
             inputs, binary = self._calibration and load_array(self._calibration), self._binary_input
-            graph = convert(keras_model, self.precision, binary_input=binary, calibration=inputs, steps=self._steps)
+            graph = convert(model, self.precision, binary_input=binary, calibration=inputs, steps=self._steps)
         macs = sum(op.macs for op in graph.ops)
         facts = {"hash": graph.hash, "exact": graph.exact, "output_scale": graph.output_scale, "macs": macs}
+        facts |= {"accuracy": graph.accuracy, "stateful": graph.stateful}
         sources = emit_c(graph, defines=self.family.defines if self.family else TRACED)
-        return facts | {"accuracy": graph.accuracy, "sources": sources, "pickled_graph": pickle.dumps(graph)}
+        return facts | {"sources": sources, "pickled_graph": pickle.dumps(graph)}
+
+
+def _own_int8(model: Any) -> tuple[bool, bool]:
+    """Whether a file is quantised, and whether the C can keep that form."""
+    from edgealign_codegen.convert import is_in_int8
+
+    return model.quantised, is_in_int8(model)
 
 
 def load(name: ModelName, precision: str = "int8") -> Model:

@@ -10,6 +10,7 @@ from typing import Any
 
 import edgealign_codegen
 from edgealign_codegen.errors import InputError, naming
+from edgealign_codegen.readers.tflite import is_tflite
 from edgealign_codegen.toolchain.cache import cached_folder, folder_digest
 
 from ..engine.families import Signature
@@ -29,7 +30,7 @@ def resolve(name: ModelName) -> Path:
         return path.parent
     if not path.is_file() and not (path / "saved_model.pb").is_file():
         raise InputError(
-            f"{name}: no such model. Give a .keras or .h5 file, a SavedModel folder, or one of: {', '.join(shipped())}."
+            f"{name}: no such model. Give a .keras, .h5 or .tflite file, a SavedModel, or one of: {', '.join(shipped())}."
         )
     return path
 
@@ -47,21 +48,28 @@ class ModelFile:
 
     def __init__(self, name: ModelName) -> None:
         self.name, self.path = os.fspath(name), resolve(name)
-        self.signature = Signature(*self.cached(["signature"], lambda keras_model: list(Signature.of(keras_model))))
+        self.signature = Signature(*self.cached(["signature"], lambda loaded: list(Signature.of(loaded))))
 
     @functools.cached_property
-    def keras_model(self) -> Any:
-        from edgealign_codegen.readers.keras.loading import load_keras
+    def loaded(self) -> Any:
+        """The Keras model, or a .tflite file's."""
+        from edgealign_codegen.readers.models import load_model
 
-        return load_keras(self.path)
+        return load_model(self.path)
+
+    @property
+    def keras_model(self) -> Any:
+        if is_tflite(self.path):
+            raise InputError(f"{self.path}: this needs a Keras model, not a .tflite file.")
+        return self.loaded
 
     def cached(self, key: list[str], make: Callable[[Any], object]) -> Any:
-        """What `make` gives for the Keras model. `key` is whatever else that depends on."""
+        """What `make` gives for the loaded model. `key` is whatever else that depends on."""
 
         def fill(folder: Path) -> None:
-            keras_model = self.keras_model
+            loaded = self.loaded
             with naming(self.path):
-                (folder / "result.pickle").write_bytes(pickle.dumps(make(keras_model)))
+                (folder / "result.pickle").write_bytes(pickle.dumps(make(loaded)))
 
         folder = cached_folder("models", [*_contents(self.path), *key, *generator_key()], fill)
         return pickle.loads((folder / "result.pickle").read_bytes())

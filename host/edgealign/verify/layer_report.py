@@ -1,7 +1,7 @@
 """The outcome of verifying a model layer by layer, as JSON and as text."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 
 from edgealign.verify.subject import Subject
 from edgealign.verify.tables import table
@@ -41,7 +41,7 @@ class LayerResult:
     name: str
     shape: tuple[int, ...]
     macs: int
-    error: Error = field(default_factory=Error)
+    error: Error
     cost: int | None = None
     """Over all inputs, since the last layer that the board showed. None if it does not show this one."""
     wrong_values: int = 0
@@ -55,9 +55,11 @@ class LayerReport(Subject):
     min_agreement: float
     counts_instructions: bool
     layers: list[LayerResult]
+    runtime: str
+    """The model's own, which the outputs are held to: Keras or LiteRT."""
+    error: Error
+    """Of the outputs, against that runtime's."""
     inputs: int = 0
-    error: Error = field(default_factory=Error)
-    """Of the outputs, against Keras's."""
     outliers: int = 0
     """Inputs that `error` leaves out, as the calibration did."""
     fault: Fault | None = None
@@ -86,7 +88,7 @@ class LayerReport(Subject):
         if fault := self.layers[-1].fault:
             return f"The outputs are wrong on the board: {fault}."
         if self.fault:
-            return f"Every layer follows from its input, but the outputs differ from Keras's: {self.fault}."
+            return f"Every layer follows from its input, but the outputs differ from {self.runtime}'s: {self.fault}."
         advice = "The table shows where the error grows. Calibrate on inputs like these, or use float32."
         if self.max_error is not None and not self.error.relative <= self.max_error:
             return f"int8 loses more than the {self.max_error:.2%} that --max-error allows. {advice}"
@@ -124,7 +126,7 @@ class LayerReport(Subject):
             shape = "x".join(map(str, layer.shape))
             rows.append([layer.name, shape, f"{layer.macs:,}", *layer.error.cells(), *cost, *mark])
         macs = sum(layer.macs for layer in self.layers)
-        rows.append(["whole, against Keras", "", f"{macs:,}", *self.error.cells(), *self._cost_cells(self.cost)])
+        rows.append([f"whole, against {self.runtime}", "", f"{macs:,}", *self.error.cells(), *self._cost_cells(self.cost)])
         lines = [
             self.heading,
             f"Checked {self.inputs:,} inputs. Errors are against float32, and {unit} are for one input.",
@@ -137,9 +139,9 @@ class LayerReport(Subject):
             )
         if self.outliers:
             lines.append(f"Outliers, which int8 clamps and the errors leave out: {self.outliers:,}.")
-        if self.layers[-1].shape[-1] > 1:
+        if self.error.choices:
             lines.append(
-                f"The largest along the last axis is Keras's in {self.error.same_choices:,} of {self.error.choices:,}."
+                f"The largest along the last axis is {self.runtime}'s in {self.error.same_choices:,} of {self.error.choices:,}."
             )
         return "\n".join([*lines, f"{self.problem}\nFAIL" if self.problem else "PASS"])
 

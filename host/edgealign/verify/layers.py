@@ -1,8 +1,6 @@
-"""Runs inputs through a board's model, and checks each layer's output and then the whole against Keras."""
+"""Runs inputs through a board's model, and checks each layer's output and then the whole against its runtime."""
 
-import warnings
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -12,78 +10,75 @@ from edgealign.link.call import Stop
 from edgealign.link.tensors import stored
 from edgealign.verify import TOLERANCE
 from edgealign.verify.expectation import Rule
-from edgealign.verify.layer_report import Fault, LayerReport, LayerResult
+from edgealign.verify.layer_report import Error, Fault, LayerReport, LayerResult
 from edgealign.verify.subject import subject_of
 from edgealign_codegen.accuracy import MAX_ERROR
 from edgealign_codegen.convert import convert
 from edgealign_codegen.ir import Array, Graph
 from edgealign_codegen.ir.interpreter import as_float32, encode, trace
-from edgealign_codegen.passes.calibration import outliers
-from edgealign_codegen.readers.keras.loading import load_keras
+from edgealign_codegen.passes.calibration import batches, outliers
+from edgealign_codegen.readers.models import load_model, own_outputs
+from edgealign_codegen.readers.tflite.model import LiteModel
 from edgealign_codegen.runtime import encode_for_c
 
-_VALUES_IN_A_BATCH = 1 << 22
 # Fewer inputs do not show the outputs' spread, so that of the calibration counts if it is larger.
 _INPUTS_FOR_A_SPREAD = 16
 _ROLE = "the array of inputs"
 
 
-def check_inputs(graph: Graph, inputs: Array) -> None:
-    if not inputs.ndim or not len(inputs):
+def checked_inputs(graph: Graph, inputs: object, limit: int | None = None) -> Array:
+    """The first `limit` inputs as one array of float32, in the shape of the graph's input."""
+    if isinstance(inputs, np.ndarray) and not (inputs.ndim and len(inputs)):
         raise InputError(f"{_ROLE} is empty. Save one or more inputs along its first axis.")
-    if not np.isfinite(as_float32(graph.tensors[graph.input], inputs, _ROLE)).all():
-        raise InputError(f"{_ROLE} holds NaN or infinity.")
-    encode_for_c(graph, inputs, _ROLE)
+    values = as_float32(graph.tensors[graph.input], inputs, _ROLE)[:limit].reshape(-1, *graph.input_shape)
+    if not len(values) or not np.isfinite(values).all():
+        raise InputError(f"{_ROLE} is empty, or holds NaN or infinity.")
+    encode_for_c(graph, values, _ROLE)
+    return values
 
 
 def verify_layers(
     board: Board,
-    inputs: Array,
+    inputs: object,
     max_error: float = MAX_ERROR,
     min_agreement: float = 0.0,
     on_input: Callable[[], object] = lambda: None,
 ) -> LayerReport:
     """Runs inputs on `board` and checks each layer against its model. The two limits are for int8."""
-    model, graph = board.model, board.model.graph
-    check_inputs(graph, inputs)
-    network = load_keras(model.path)
-    floats = convert(network, "float32", binary_input=graph.binary_input, steps=graph.input_shape[0])
-    rule = Rule.of(model)
+    graph, network = board.model.graph, load_model(board.model.path)
+    values, accuracy, is_lite = checked_inputs(graph, inputs), graph.accuracy, isinstance(network, LiteModel)
+    if is_lite and network.quantised and graph.integer:
+        floats = network.float_graph()
+    else:
+        floats = convert(network, "float32", binary_input=graph.binary_input, steps=board.model.steps)
+    # LiteRT rounds a quantised file's activations, whatever our precision is.
+    rounds = Rule.of(board.model) is Rule.QUANTISED or (is_lite and (network.quantised or network.dynamic_range))
+    spreads = accuracy.spreads if accuracy and len(values) < _INPUTS_FOR_A_SPREAD else ()
+    usual = ~outliers(values, graph.input_shape[-1]) if accuracy and accuracy.outliers else np.ones(len(values), bool)
+    results = [(op, graph.tensors[op.output]) for op in graph.ops]
     report = LayerReport(
         **vars(subject_of(board)),
-        max_error=max_error if rule is Rule.QUANTISED else None,
-        min_agreement=min_agreement if rule is Rule.QUANTISED else 0.0,
+        max_error=max_error if rounds else None,
+        min_agreement=min_agreement if rounds else 0.0,
         counts_instructions=board.simulated and board.description.twin_counts_instructions,
-        layers=[LayerResult(op.name, graph.tensors[op.output].shape, op.macs) for op in graph.ops],
+        layers=[LayerResult(op.name, tensor.shape, op.macs, Error(tensor)) for op, tensor in results],
+        runtime="LiteRT" if is_lite else "Keras",
+        error=Error(graph.tensors[graph.output], spreads),
+        outliers=int((~usual).sum()),
     )
-    usual = np.ones(len(inputs), bool)
-    if graph.accuracy and graph.accuracy.outliers:
-        usual = ~outliers(inputs, graph.input_shape[-1])
-    if graph.accuracy and len(inputs) < _INPUTS_FOR_A_SPREAD:
-        report.error.known_spread = graph.accuracy.spread
-    report.outliers = int((~usual).sum())
-    sizes = [graph.tensors[op.output].bytes for op in graph.ops]
-    step = max(_VALUES_IN_A_BATCH // sum(tensor.size for tensor in graph.tensors.values()), 1)
-    for start in range(0, len(inputs), step):
-        batch = as_float32(graph.tensors[graph.input], inputs[start : start + step]).reshape(-1, *graph.input_shape)
-        wanted = _keras_outputs(network, batch)
-        calls = []
-        for packed in encode_for_c(graph, batch):
-            calls.append(board.call(packed.tobytes(), sizes))
+    for part in batches(graph, len(values)):
+        batch, calls = values[part], []
+        if not np.isfinite(wanted := own_outputs(network, graph, batch)).all():
+            raise InputError(f"the model overflows float32 on these inputs, even in {report.runtime}. Give typical inputs.")
+        packed = [each.tobytes() for each in encode_for_c(graph, batch)]
+        for stops in board.calls(packed, [tensor.bytes for _, tensor in results]):
+            calls.append(stops)
             on_input()
         with np.errstate(all="ignore"):  # A damaged board may give any bits.
-            counted = usual[start : start + step]
-            _compare_outputs(report, wanted, _compare_layers(report, graph, floats, batch, calls, counted), counted)
+            given = _compare_layers(report, graph, floats, batch, calls, usual[part])
+            _compare_outputs(report, wanted, given, usual[part])
         report.inputs += len(batch)
     return report
-
-
-def _keras_outputs(network: Any, batch: Array) -> Array:
-    with warnings.catch_warnings(action="ignore"):
-        outputs = np.asarray(network(batch, training=False))
-    if not np.isfinite(outputs).all():
-        raise InputError("the model overflows float32 on these inputs, even in Keras. Give typical inputs.")
-    return outputs
 
 
 def _compare_layers(
@@ -113,8 +108,8 @@ def _compare_layers(
 
 def _compare_outputs(report: LayerReport, wanted: Array, given: Array, counted: Array) -> None:
     rows, shape = wanted.reshape(given.shape), wanted.shape[1:]
-    report.error.add(given.reshape(wanted.shape)[counted], wanted[counted])
-    if report.rule is not Rule.QUANTISED:
+    report.error.add(given[counted], rows[counted])
+    if report.max_error is None:
         wrong = _differing(given, rows, exactly=report.rule is Rule.EXACT)
         report.fault = report.fault or _first(report, wrong, given, rows, shape)
 
