@@ -8,7 +8,8 @@ from edgealign_codegen.ir.curves import CURVES
 
 TOKENS = 9
 # An exponential is left out, since a stack of them overflows.
-ACTIVATIONS = [None, None, "relu", "relu", "relu6", "softmax", *(name for name in CURVES if name != "exponential")]
+ACTIVATIONS = [None, None, "relu", "relu", "relu6", "softmax", "log_softmax"]
+ACTIVATIONS += [name for name in CURVES if name != "exponential"]
 WIDTHS = (1, 3, 4, 8, 16, 17, 36, 70)
 
 
@@ -21,6 +22,8 @@ def fill(model, rng):
             fan_in = np.prod(
                 shape[:-2] if "depthwise" in variable.path and "point" not in variable.name else shape[:-1]
             )
+            if "transpose" in variable.path:
+                fan_in = np.prod(shape) / shape[-2]
             values = rng.normal(0, (0.6 if "recurrent" in variable.name else 1.2) / np.sqrt(fan_in), shape)
         else:
             values = rng.normal(0, 1 if variable.name == "embeddings" else 0.3, shape)
@@ -60,6 +63,8 @@ class Builder:
         elif len(size) == 1 and self.flag():
             padding = "causal"
         filters = [] if kind == "DepthwiseConv" else [self.pick(*WIDTHS)]
+        if kind == "Conv" and options["dilation_rate"] == 1:
+            options["groups"] = self.pick(*(n for n in (1, 2, 3, 4) if x.shape[-1] % n == filters[0] % n == 0))
         return self.of_rank(kind, x)(*filters, size, strides, padding, **options)(x)
 
     def pool(self, x):
@@ -70,7 +75,38 @@ class Builder:
         padded = self.of_rank("ZeroPadding", x)(margins if len(margins) == 2 else margins[0])(x)
         return self.convolution(padded) if self.flag() else padded
 
+    def enlargement(self, x):
+        rank = len(x.shape) - 2
+        if self.flag():
+            return self.of_rank("UpSampling", x)(2 if rank == 1 else (self.pick(1, 2), self.pick(1, 3)))(x)
+        size, strides = ([self.pick(*choices) for _ in range(rank)] for choices in ((1, 2, 3, 4, 5), (1, 2, 2, 3)))
+        kind = getattr(layers, f"Conv{rank}DTranspose")
+        return kind(self.pick(*WIDTHS[:-2]), size, strides, self.pick("same", "valid"), **self.options())(x)
+
+    def rearrangement(self, x):
+        margins = [np.diff([0, *sorted(self.rng.integers(0, n, 2))]).tolist() for n in x.shape[1:-1]]
+        slices = [slice(int(self.rng.integers(n)), None, self.pick(1, 1, 2, -1)) for n in x.shape[1:]]
+        return self.pick(
+            lambda: self.of_rank("Cropping", x)(margins if len(margins) == 2 else margins[0])(x),
+            lambda: layers.Permute((self.rng.permutation(len(x.shape) - 1) + 1).tolist())(x),
+            lambda: x[:, *slices],
+        )()
+
+    def gate(self, x):
+        """Multiplies by, or adds, a tensor that may have to be broadcast."""
+        source = self.global_pool(x) if self.flag() else x
+        gate = layers.Dense(self.pick(1, x.shape[-1], x.shape[-1]), "sigmoid")(source)
+        return self.pick(layers.Multiply, layers.Multiply, layers.Add)()([x, gate][:: self.pick(1, -1)])
+
+    def attention(self, x):
+        options = {"use_bias": self.flag(), "dropout": self.pick(0.0, 0.1)}
+        layer = layers.MultiHeadAttention(self.pick(1, 2, 3), self.pick(1, 4, 17), self.pick(None, 5), **options)
+        attended = layer(x, self.dense(x) if self.flag() else x, use_causal_mask=self.flag())
+        return layers.LayerNormalization(epsilon=0.01, center=self.flag(), scale=self.flag())(attended)
+
     def normalisation(self, x):
+        if self.pick(False, False, False, True):
+            return layers.Normalization(mean=0.3, variance=self.rng.uniform(0.5, 2))(x)
         return layers.BatchNormalization(center=self.flag(), scale=self.flag(), epsilon=self.pick(1e-3, 0.1))(x)
 
     def elementwise(self, x):
@@ -78,7 +114,12 @@ class Builder:
             lambda: layers.Activation(self.pick(*ACTIVATIONS[2:])),
             lambda: self.pick(layers.ReLU(1.5), layers.ReLU(negative_slope=0.1), layers.LeakyReLU(), layers.ELU(0.7)),
             lambda: layers.Rescaling(self.pick(0.5, -1.5, self.rng.uniform(0.5, 2, x.shape[-1]).tolist()), 0.25),
-            lambda: layers.Dropout(0.5),
+            lambda: self.pick(layers.Dropout(0.5), layers.AlphaDropout(0.5), layers.ActivityRegularization(0.1)),
+            lambda: layers.PReLU(shared_axes=self.pick(None, list(range(1, len(x.shape) - 1)))),
+            lambda: self.pick(
+                lambda x: x / 2 - 1,
+                lambda x: keras.ops.subtract(self.rng.normal(size=x.shape[1:]).astype(np.float32), x),
+            ),
         )()(x)
 
     def dense(self, x):
@@ -128,8 +169,15 @@ def feed_forward(seed):
     make = Builder(seed)
     source = keras.Input((*(make.pick(1, 5, 8, 9) for _ in range(make.pick(1, 2, 2))), make.pick(1, 2, 3, 19)))
     x = make.pick(make.convolution, make.convolution, make.padding, make.normalisation)(source)
-    x = make.stack(x, [make.convolution, make.convolution, make.pool, make.padding], make.pick(1, 2, 3))
-    model = keras.Model(source, make.head(x, layers.Reshape((-1, 1))))
+    x = make.stack(
+        x,
+        [make.convolution, make.convolution, make.pool, make.padding, make.rearrangement, make.gate],
+        make.pick(1, 2, 3),
+    )
+    x = make.enlargement(x) if make.pick(False, False, False, True) else x
+    model = keras.Model(
+        source, make.head(x, layers.Reshape((-1, 1)), lambda x: layers.RepeatVector(2)(layers.Flatten()(x)))
+    )
     return fill(model, make.rng), make.rng.uniform(-1, 2, (48, *source.shape[1:])).astype(np.float32)
 
 
@@ -150,7 +198,7 @@ def recurrent(seed):
         make.mask = keras.ops.not_equal(source, 0)
         batch = real * make.rng.integers(1, TOKENS, real.shape)
     x = make.stack(x, [make.convolution], make.pick(0, 0, 1))
-    x = make.stack(make.recurrent(x), [make.recurrent] * 3, make.pick(0, 1, 2))
+    x = make.stack(make.recurrent(x), [make.recurrent] * 3 + [make.attention] * 2, make.pick(0, 1, 2))
     model = keras.Model(source, make.head(x, *[lambda x: make.recurrent(x, sequences=False)] * 2))
     return fill(model, make.rng), batch.astype(source.dtype)
 

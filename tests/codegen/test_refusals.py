@@ -29,20 +29,29 @@ def called(layer, **arguments):
     return lambda x: layer(x, **{name: make(x) for name, make in arguments.items()})
 
 
+def attending(**arguments):
+    return called(layers.MultiHeadAttention(1, 2, **ODD), value=lambda x: x, **arguments)
+
+
 @pytest.mark.parametrize(
     ("layer", "named"),
     [
-        (lambda: layers.LayerNormalization(**ODD), "LayerNormalization"),
+        (lambda: layers.LayerNormalization(1, **ODD), "axis"),
+        (lambda: layers.UnitNormalization(**ODD), "UnitNormalization"),
+        (lambda: lambda x: layers.UpSampling2D(interpolation="bilinear", **ODD)(x[:, None]), "bilinear"),
+        (lambda: lambda x: layers.RandomCrop(1, 2, **ODD)(x[:, None]), "RandomCrop"),
+        (lambda: attending(attention_mask=lambda _: np.tri(4)[None]), "attention_mask"),
+        (lambda: attending(value_mask=lambda x: keras.ops.any(x > 0, axis=-1)), "value_mask"),
+        (lambda: lambda x: attending(return_attention_scores=lambda _: True)(x)[1], "return_attention_scores"),
         (lambda: layers.BatchNormalization(axis=1, **ODD), "axis=1"),
         (lambda: layers.Softmax(axis=1, **ODD), "axis=1"),
-        (lambda: layers.Dense(2, "log_softmax", **ODD), "activation=log_softmax"),
+        (lambda: layers.Dense(2, "sparsemax", **ODD), "activation=sparsemax"),
         (lambda: layers.Activation(keras.ops.gelu, **ODD), "activation=gelu"),
         (lambda: layers.ReLU(3, negative_slope=0.1, **ODD), "negative_slope"),
         (lambda: layers.ReLU(threshold=1, **ODD), "threshold"),
-        (lambda: layers.Conv1D(2, 1, groups=2, **ODD), "groups=2"),
         (lambda: layers.Flatten("channels_first", **ODD), "channels_first"),
-        (lambda: layers.Dense(2, dtype="mixed_float16", **ODD), "float16"),
-        (lambda: layers.Rescaling(np.ones((4, 1)), **ODD), "more than the channels"),
+        (lambda: layers.Dense(2, dtype="float64", **ODD), "float64"),
+        (lambda: layers.Rescaling(np.ones((3, 1, 1)), **ODD), "into the batch"),
         (lambda: Dense(2, **ODD), "Dense"),
         (lambda: layers.TimeDistributed(Dense(2), **ODD), "TimeDistributed of Dense"),
         (lambda: layers.Bidirectional(layers.RNN(layers.GRUCell(2)), **ODD), "Bidirectional of RNN"),
@@ -53,8 +62,7 @@ def called(layer, **arguments):
         (lambda: lambda x: layers.GRU(2, return_state=True, **ODD)(x)[1], "return_state"),
         (lambda: called(layers.GRU(2, **ODD), initial_state=layers.GlobalMaxPooling1D()), "initial_state"),
         (lambda: called(layers.GRU(2, **ODD), mask=lambda x: keras.ops.any(x > 0, axis=-1)), "a mask"),
-        (lambda: lambda x: layers.Multiply(**ODD)([x, x]), "Multiply"),
-        (lambda: lambda x: layers.Add(**ODD)([x, layers.Dense(1)(x)]), "different shapes"),
+        (lambda: lambda x: layers.Multiply(**ODD)([layers.Masking()(x), x]), "a mask"),
         (lambda: lambda x: layers.Add(**ODD)([layers.Masking(0)(x), layers.Masking(1)(x)]), "different masks"),
         (lambda: lambda x: layers.Concatenate(0, **ODD)([x, x]), "axis=0"),
         (lambda: called(layers.Dropout(0.5, **ODD), training=lambda _: True), "training"),
@@ -66,9 +74,44 @@ def test_anything_else_is_refused_by_name(layer, named):
         convert(chain((4, 2), layer()), "float32")
 
 
-def test_constants_state_and_int8_recurrence_are_refused():
-    with pytest.raises(InputError, match=r"\(Add\) with a constant"):
-        convert(chain((2,), lambda x: x + 1), "float32")
+@pytest.mark.parametrize(
+    ("step", "named"),
+    [
+        (lambda x: 1 / x, "divisor"),
+        (lambda x: x / 0, "divisor"),
+        (lambda x: x[:2, :], "cuts the batch"),
+        (lambda x: x[..., 0, 0], "no other axis"),
+        (lambda x: x + x[:, 0, :1], "inputs of shapes"),
+        (lambda x: keras.ops.transpose(x, (1, 0, 2)), "axes"),
+        (lambda x: keras.ops.expand_dims(x, 0), "axis=0"),
+        (lambda x: keras.ops.stack([x, x]), "axis=0"),
+        (lambda x: keras.ops.cast(x, "int32"), "dtype=int32"),
+    ],
+)
+def test_an_operation_that_would_differ_from_keras_is_refused(step, named):
+    with pytest.raises(InputError, match=f"{named}.* not supported"):
+        convert(chain((4, 2), step), "float32")
+
+
+def test_every_unsupported_layer_is_named_at_once():
+    shared = layers.UnitNormalization(name="first")
+    nested = keras.Sequential([keras.Input((None, 3)), layers.ReLU(threshold=1, name="second"), layers.Dense(3)])
+    model = chain((None, 2), shared, shared, layers.Conv1D(3, 2), nested, Dense(2, name="third"))
+    with pytest.raises(InputError) as refusal:
+        convert(model, "float32", steps=4)
+    assert str(refusal.value) == (
+        'layer "first" (UnitNormalization), layer "second" (ReLU) with threshold=1 and layer "third" (Dense) '
+        "are not supported. See docs/layers.md."
+    )
+
+
+@pytest.mark.parametrize("layer", [attending, lambda: layers.LayerNormalization(**ODD)])
+def test_a_transformers_layers_are_refused_in_int8(layer):
+    with pytest.raises(InputError, match='"odd" is not supported in int8'):
+        convert(chain((4, 2), layer()), "int8")
+
+
+def test_state_and_int8_recurrence_are_refused():
     with pytest.raises(InputError, match=r'"odd".* stateful'):
         convert(keras.Sequential([keras.Input((4, 2), 1), layers.GRU(2, stateful=True, **ODD)]), "float32")
     with pytest.raises(InputError, match='"odd" is not supported in int8'):
@@ -81,6 +124,9 @@ def test_constants_state_and_int8_recurrence_are_refused():
         lambda: layers.SeparableConv1D(2, 2, **ODD),
         lambda: layers.Dense(2, "tanh", **ODD),
         lambda: layers.Softmax(**ODD),
+        lambda: layers.Activation("log_softmax", **ODD),
+        lambda: layers.Permute((2, 1), **ODD),
+        lambda: lambda x: layers.Multiply(**ODD)([x, x]),
         lambda: lambda x: layers.Add(**ODD)([x, layers.Dense(2)(x)]),
     ],
 )

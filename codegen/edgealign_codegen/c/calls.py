@@ -1,8 +1,10 @@
 """What each layer's kernel is given: the fields of its nn_layer, and its arguments."""
 
 from ..ir import Rescale
-from ..ir.combining import Merge, Pool
-from ..ir.curves import Curve, Function
+from ..ir.attention import Attention, Normalise
+from ..ir.combining import Merge, Multiply, Pool
+from ..ir.curves import Curve, Function, LogSoftmax
+from ..ir.gather import Gather
 from ..ir.sequences import Embed, Mask, Recurrent
 from ..ir.weighted import Conv, Depthwise, Lookup
 from . import narrow_sums
@@ -25,6 +27,9 @@ def arguments(layout: Layout, layer: KernelCall) -> list[str]:
         return [f"(const nn_value *const[]){{{', '.join(inputs)}}}", output]
     if isinstance(op, Pool | Recurrent) and len(inputs) == 1:
         inputs.append("NULL")  # No mask.
+    if isinstance(op, Attention):
+        masks = inputs[3] if op.masks_queries else "NULL", inputs[-1] if op.masks_keys else "NULL"
+        return [*inputs[:3], *masks, output, scratch]
     if isinstance(op, Conv):
         return [*inputs, output, scratch, "arena->widened" if layout.graph.integer else "NULL"]
     return [*inputs, output, *([scratch] if isinstance(op, Recurrent) else [])]
@@ -63,6 +68,16 @@ def _own_fields(layout: Layout, layer: KernelCall) -> dict[str, float | str]:
             return {"count": len(op.inputs)}
         case Curve() if op.table is None:
             return {"activation": _function(op.function)}
+        case LogSoftmax():
+            return {"gap_factor": op.factors[0], "log_factor": op.factors[1]}
+        case Multiply():
+            return {"second_zero_point": op.zero_points[1]}
+        case Gather():
+            return {"count": len(op.shape), "offset": op.offset}
+        case Normalise():
+            return {"epsilon": op.epsilon}
+        case Attention():
+            return {"count": op.key_count, "causal": op.causal, "zeroes_masked": op.zeroes_masked}
         case Mask():
             return {"padding": op.padding}
         case Embed():

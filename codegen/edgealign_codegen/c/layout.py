@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..ir import Array, Direct, Graph, Op, Rescale
+from ..ir.attention import Attention
 from ..ir.check import check, product_bound
 from ..ir.combining import Concatenate, Merge, Pool
 from ..ir.curves import Curve, Softmax
+from ..ir.gather import Gather
 from ..ir.memory import Buffer, plan
 from ..ir.sequences import Recurrent
 from ..ir.weighted import Conv, Depthwise, Lookup
@@ -67,6 +69,8 @@ class KernelCall:
         window = self.op.window
         if self.products:  # Two states, and the gates' sums with room for a vector after them.
             return 2 * round_up(self.op.channels, VECTOR_BLOCK) + _with_slack(window.channels)
+        if isinstance(self.op, Attention):
+            return _with_slack(self.op.key_count)
         depth = window.rows.kernel * round_up(window.columns.kernel * window.channels, VECTOR_DEPTH)
         return round_up(depth, VECTOR_BLOCK) if self.gathers else 0
 
@@ -128,6 +132,8 @@ class Layout:
             constants["weights"] = _as_it_is(table)
         if isinstance(op, Concatenate):
             constants["widths"] = _as_it_is(np.array(op.widths, np.int32))
+        if isinstance(op, Gather):
+            constants["sizes"], constants["strides"] = map(_as_it_is, np.array([op.shape, op.strides], np.int32))
         for name, values in self._per_channel(op).items():
             # A lookup's vectors run on from one position into the next, so its channels repeat.
             length = int(np.lcm(len(values), VECTOR_BLOCK)) if isinstance(op, Lookup) else len(values)

@@ -10,8 +10,33 @@ from . import INT32_MAX, Array, DType, Op, Rescale, Tensor
 POOL_UNIT = 256
 
 
+class Unweighted(Op):
+    """An op whose sums are its input's values, or means of them, times `unit`."""
+
+    @property
+    def unit(self) -> int:
+        return POOL_UNIT if isinstance(self.finish, Rescale) else 1
+
+    @property
+    def keeps_values(self) -> bool:
+        """Whether its input's scale holds its outputs exactly."""
+        return not self.clamp.floor
+
+    def sum_range(self, largest: int) -> tuple[Array, Array]:
+        return np.array([0]), np.array([largest * POOL_UNIT])
+
+    def hidden_tensor(self, source: Tensor, calibrated: Tensor) -> Tensor:
+        return replace(source, shape=calibrated.shape, dtype=DType.UINT8) if self.keeps_values else calibrated
+
+    def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
+        step = np.array([sources[0].scale / POOL_UNIT / target.scale])
+        bias = np.rint(self.rounding_offset(target) / step)
+        finish = self.rescale_for(target, step, np.maximum(INT32_MAX // (255 * POOL_UNIT + np.abs(bias)), 1))
+        return replace(self, bias=bias.astype(np.int64) - sources[0].zero_point * POOL_UNIT, finish=finish)
+
+
 @dataclass(frozen=True, eq=False)
-class Pool(Op):
+class Pool(Unweighted):
     """sum = the largest or the mean of the window, padding left out. At 1x1 this is an activation on its own.
 
     In an integer graph the values are multiplied by POOL_UNIT first, and the mean rounds down.
@@ -25,22 +50,13 @@ class Pool(Op):
             real = self.window.patches(inputs[1].repeat(self.channels, axis=1), 0)
             totals: Array = np.where(real, self.window.patches(inputs[0], 0), 0).sum(axis=1)
             return np.asarray(totals / np.maximum(real.sum(axis=1), 1))
-        unit = POOL_UNIT if isinstance(self.finish, Rescale) else 1
+        unit = self.unit
         sums = (np.nanmean if self.average else np.nanmax)(self.window.patches(inputs[0] * unit, np.nan), axis=1)
         return np.asarray(sums if unit == 1 else np.floor(sums))
 
-    def sum_range(self, largest: int) -> tuple[Array, Array]:
-        return np.array([0]), np.array([largest * POOL_UNIT])
-
-    def hidden_tensor(self, source: Tensor, calibrated: Tensor) -> Tensor:
-        keeps_values = not self.average and not self.clamp.floor
-        return replace(source, shape=calibrated.shape, dtype=DType.UINT8) if keeps_values else calibrated
-
-    def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
-        step = np.array([sources[0].scale / POOL_UNIT / target.scale])
-        bias = np.rint(self.rounding_offset(target) / step)
-        finish = self.rescale_for(target, step, np.maximum(INT32_MAX // (255 * POOL_UNIT + np.abs(bias)), 1))
-        return replace(self, bias=bias.astype(np.int64) - sources[0].zero_point * POOL_UNIT, finish=finish)
+    @property
+    def keeps_values(self) -> bool:
+        return not self.average and super().keeps_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,3 +107,35 @@ class Concatenate(Merge):
         values = np.hstack([x.reshape(-1, width) for x, width in zip(inputs, self.widths, strict=True)])
         sums = values * self.weights.repeat(self.widths) + self.bias.repeat(self.widths)
         return finish.apply(sums).reshape(len(inputs[0]), -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Multiply(Op):
+    """sum = first * second, each less its zero point. The second input holds one position, which serves them all."""
+
+    zero_points: tuple[int, int] = (0, 0)
+
+    @property
+    def macs(self) -> int:
+        return self.output_size
+
+    def fits(self, sources: Sequence[Tensor]) -> bool:
+        return [source.size for source in sources] == [self.output_size, self.channels]
+
+    def sums(self, inputs: list[Array], zero_point: int) -> Array:
+        first, second = (x - zero for x, zero in zip(inputs, self.zero_points, strict=True))
+        return np.asarray(first.reshape(len(first), -1, self.channels) * second[:, None])
+
+    def sum_range(self, largest: int) -> tuple[Array, Array]:
+        first, second = self.zero_points
+        corners = np.outer([-first, 255 - first], [-second, 255 - second])
+        return np.array([corners.min()]), np.array([corners.max()])
+
+    def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
+        first, second = sources
+        step = np.array([first.scale * second.scale / target.scale])
+        bias = np.rint(self.rounding_offset(target) / step)
+        finish = self.rescale_for(target, step, np.maximum(INT32_MAX // (255 * 255 + np.abs(bias)) - 1, 1))
+        return replace(
+            self, bias=bias.astype(np.int64), finish=finish, zero_points=(first.zero_point, second.zero_point)
+        )

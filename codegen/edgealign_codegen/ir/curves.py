@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from . import Array, Direct, DType, Op, Tensor
+from . import INT32_MAX, Array, Direct, DType, Op, Tensor
 
 _FINE_STEPS = 1 << 15  # Of a curve or a softmax that ends the model.
+_LOG_BITS = 12  # The fractional bits of an integer logarithm.
 _erfc = np.vectorize(math.erfc, otypes=[float])
 
 # By Keras's name: a function of the values and of `Function.alpha`.
@@ -27,16 +28,18 @@ CURVES: dict[str, Callable[[Array, float], Array]] = {
     "hard_silu": lambda x, _: x * np.clip(x / 6 + 0.5, 0, 1),
     "exponential": lambda x, _: np.exp(x),
 }
+TRUNCATE = "truncate"  # No activation, but what Keras does to the values of an integer input.
+_FUNCTIONS = CURVES | {TRUNCATE: lambda x, _: np.trunc(x)}
 
 
 @dataclass(frozen=True)
 class Function:
-    name: str  # A key of CURVES.
+    name: str  # A key of CURVES, or TRUNCATE.
     alpha: float = 0.0
 
     def __call__(self, values: Array) -> Array:
         with np.errstate(over="ignore"):
-            return CURVES[self.name](values.astype(float), self.alpha).astype(np.float32)
+            return _FUNCTIONS[self.name](values.astype(float), self.alpha).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +97,63 @@ class Softmax(Direct):
         return 1 / _FINE_STEPS
 
     def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
-        table = np.rint(np.exp(-np.arange(256) * sources[0].scale) * _FINE_STEPS).astype(np.int32)
         finish = replace(self.rescale_for(target, np.ones(1)), low=0, high=round(1 / target.scale))
-        return replace(self, bias=np.zeros(1, np.int64), finish=finish, table=table)
+        return replace(self, bias=np.zeros(1, np.int64), finish=finish, table=_shares(sources[0]))
+
+
+@dataclass(frozen=True, eq=False)
+class LogSoftmax(Op):
+    """sum = the logarithm of a softmax over each position's channels.
+
+    In an integer graph, sum = -factors . (largest - value, log2 of the total of `table[largest - value]`).
+    """
+
+    table: Array | None = None  # (256,)
+    factors: tuple[int, int] = (0, 0)
+
+    def sums(self, inputs: list[Array], zero_point: int) -> Array:
+        rows = inputs[0].reshape(-1, self.channels)
+        gaps = rows.max(axis=1, keepdims=True) - rows
+        if self.table is None:
+            return np.asarray(-gaps - np.log(np.exp(-gaps).sum(axis=1, keepdims=True)))
+        totals = self.table[gaps.astype(int)].sum(axis=1, keepdims=True, dtype=np.int64)
+        return np.asarray(-self.factors[0] * gaps - self.factors[1] * _log2(totals))
+
+    def sum_range(self, largest: int) -> tuple[Array, Array]:
+        farthest = 255 * self.factors[0] + self._largest_log * self.factors[1]
+        return np.array([-max(farthest, _FINE_STEPS * self.channels)]), np.array([0])
+
+    def final_scale(self, source: Tensor) -> float:
+        return max(source.scale / 256, 1 / _FINE_STEPS)
+
+    def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
+        gap, log = sources[0].scale / target.scale, math.log(2) / 2**_LOG_BITS / target.scale
+        offset = self.rounding_offset(target)
+        shift = int(np.clip(np.log2(INT32_MAX / 2 / (255 * gap + self._largest_log * log + abs(offset))), 0, 30))
+        return replace(
+            self,
+            bias=np.array([round(offset * 2**shift)]),
+            finish=self.rescale_for(target, np.array([2.0**-shift])),
+            table=_shares(sources[0]),
+            factors=(round(gap * 2**shift), round(log * 2**shift)),
+        )
+
+    @property
+    def _largest_log(self) -> int:
+        return self.channels.bit_length() << _LOG_BITS
+
+
+def _shares(source: Tensor) -> Array:
+    """e^-gap in fine steps, for each gap between two values of `source`."""
+    return np.asarray(np.rint(np.exp(-np.arange(256) * source.scale) * _FINE_STEPS), np.int32)
+
+
+def _log2(totals: Array) -> Array:
+    """log2(totals / _FINE_STEPS) in fixed point. Squaring a number doubles its logarithm, which shows the next bit."""
+    log: Array = np.frexp(totals // _FINE_STEPS)[1].astype(np.int64) - 1
+    rest = totals >> log
+    for _ in range(_LOG_BITS):
+        rest = rest * rest // _FINE_STEPS
+        bit = rest // (2 * _FINE_STEPS)
+        log, rest = 2 * log + bit, rest >> bit
+    return log

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..ir import Activation, Axis, Direct, Graph, Op, Window
-from ..ir.combining import Pool
+from ..ir.combining import Multiply, Pool
 from ..ir.weighted import Depthwise, Weighted
 
 
@@ -13,7 +13,9 @@ def fuse(graph: Graph) -> Graph:
     makers: dict[str, Op] = {}
     for op in graph.ops:
         source = op.inputs[0]
-        if source in makers and len(graph.readers(source)) == 1:
+        # A product may not end the model: see `lower`.
+        stays = op.output == graph.output and isinstance(makers.get(source), Multiply)
+        if source in makers and len(graph.readers(source)) == 1 and not stays:
             maker = makers[source]
             if both := _activated(maker, op) or _scaled(maker, op) or _padded(maker, op):
                 op = replace(both, output=op.output)

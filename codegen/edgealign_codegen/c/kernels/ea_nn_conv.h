@@ -16,7 +16,7 @@ NN_INLINE void nn_copy(nn_value *restrict to, const nn_value *restrict from, int
         to[i] = from[i];
 }
 
-NN_INLINE void nn_gather(const nn_layer *layer, const nn_value *input, int row, int column, nn_value *patch)
+NN_INLINE void nn_fill_patch(const nn_layer *layer, const nn_value *input, int row, int column, nn_value *patch)
 {
     const nn_axis *rows = &layer->rows, *columns = &layer->columns;
     const int channels = layer->channels, left = nn_along(columns, column, 0);
@@ -53,7 +53,7 @@ NN_INLINE nn_window nn_find_window(const nn_layer *layer, const nn_value *input,
     const nn_axis *rows = &layer->rows, *columns = &layer->columns;
     nn_window window = {patch, nn_row_length(layer)};
     if (layer->gathers && !nn_reads_in_place(layer, row, column)) {
-        nn_gather(layer, input, row, column, patch);
+        nn_fill_patch(layer, input, row, column, patch);
     } else {
         window.start = input + (nn_along(rows, row, 0) * columns->size + nn_along(columns, column, 0)) * layer->channels;
         window.pitch = rows->dilation * columns->size * layer->channels;

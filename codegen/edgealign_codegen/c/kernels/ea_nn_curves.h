@@ -1,4 +1,5 @@
-/* Activations that are more than a clamp, and softmax. They call no library. In float they may run in place. */
+/* Activations that are more than a clamp, softmax and its logarithm. They call no library.
+ * In float the first two may run in place. */
 #ifndef EA_NN_CURVES_H
 #define EA_NN_CURVES_H
 
@@ -27,6 +28,36 @@ NN_INLINE void nn_softmax(const nn_layer *layer, const nn_value *input, void *ou
             const uint32_t share = (uint32_t)(table[most - input[i]] * layer->high);
             nn_store(layer, output, position * layer->channels + i, (nn_sum)((share + total / 2) / total));
         }
+    }
+}
+
+/* log2(total / 2^15) with 12 fractional bits. Squaring a number doubles its logarithm, which shows the next bit. */
+NN_INLINE int32_t nn_log2(uint32_t total)
+{
+    int32_t result = 0;
+    for (; total >> 16; total >>= 1)
+        result++;
+    for (int place = 0; place < 12; place++) {
+        total = total * total >> 15;
+        result = 2 * result + (int32_t)(total >> 16);
+        total >>= total >> 16;
+    }
+    return result;
+}
+
+NN_INLINE void nn_logsoftmax(const nn_layer *layer, const nn_value *input, void *output)
+{
+    const int32_t *table = layer->weights;
+    for (int position = 0; position < nn_positions(layer); position++, input += layer->channels) {
+        nn_value most = 0;
+        uint32_t total = 0;
+        for (int i = 0; i < layer->channels; i++)
+            most = input[i] > most ? input[i] : most;
+        for (int i = 0; i < layer->channels; i++)
+            total += (uint32_t)table[most - input[i]];
+        const nn_sum top = layer->bias[0] - layer->log_factor * nn_log2(total);
+        for (int i = 0; i < layer->channels; i++)
+            nn_put(layer, output, position * layer->channels + i, 0, top - layer->gap_factor * (most - input[i]));
     }
 }
 
@@ -81,15 +112,28 @@ NN_INLINE nn_sums nn_tanh(nn_sums x)
     return rise / (rise + 2.0f);
 }
 
-/* ln(1 + e^-size), by the series of 2 artanh(s). */
-NN_INLINE nn_sums nn_softplus_excess(nn_sums size)
+/* ln(1 + small) for `small` from 0 to 1, by the series of 2 artanh(s). */
+NN_INLINE nn_sums nn_log_one_plus(nn_sums small)
 {
-    const nn_sums small = nn_exp(-size), s = small / (small + 2.0f);
+    const nn_sums s = small / (small + 2.0f);
     nn_sums series = {0};
     NN_UNROLL(7)
     for (int power = 13; power > 0; power -= 2)
         series = NN_FUSED(series, s * s, nn_all(2.0f / (float)power));
     return s * series;
+}
+
+/* ln(1 + e^-size) */
+NN_INLINE nn_sums nn_softplus_excess(nn_sums size)
+{
+    return nn_log_one_plus(nn_exp(-size));
+}
+
+NN_INLINE nn_sums nn_truncate(nn_sums x)
+{
+    for (int k = 0; k < NN_WIDTH; k++)
+        NN_LANE(x, k) = NN_LANE(x, k) < 0 ? -nn_floor(-NN_LANE(x, k)) : nn_floor(NN_LANE(x, k));
+    return x;
 }
 
 /* The normal distribution's tail beyond `size`, to within 1e-7 (Abramowitz and Stegun, 26.2.17). */
@@ -116,6 +160,7 @@ NN_INLINE nn_sums nn_apply(const nn_function *function, nn_sums x)
     case NN_SOFTSIGN: return x / (1.0f + size);
     case NN_HARD_SIGMOID: return nn_clamp(x / 6.0f + 0.5f, 0, 1);
     case NN_HARD_SILU: return x * nn_clamp(x / 6.0f + 0.5f, 0, 1);
+    case NN_TRUNCATE: return nn_truncate(x);
     case NN_EXPONENTIAL: break;
     }
     return nn_exp(x);
@@ -164,6 +209,30 @@ NN_INLINE void nn_softmax(const nn_layer *layer, const float *input, float *outp
     NN_UNROLL(1)
     for (int position = 0; position < nn_positions(layer); position++)
         nn_softmax_row(input + position * layer->channels, output + position * layer->channels, layer->channels);
+}
+
+NN_INLINE void nn_logsoftmax(const nn_layer *layer, const float *input, float *output)
+{
+    const int count = layer->channels, rest = count % NN_WIDTH, whole = count - rest;
+    NN_UNROLL(1)
+    for (int position = 0; position < nn_positions(layer); position++, input += count) {
+        float most = -FLT_MAX, total = 0, halvings = 0;
+        nn_sums totals = {0};
+        for (int i = 0; i < count; i++)
+            most = input[i] > most ? input[i] : most;
+        if (rest)
+            totals = nn_exp(nn_load_values(input + whole, rest, -FLT_MAX) - most);
+        NN_UNROLL(1)
+        for (int i = 0; i < whole; i += NN_WIDTH)
+            totals += nn_exp(nn_load_sums(input + i) - most);
+        for (int k = 0; k < NN_WIDTH; k++)
+            total += NN_LANE(totals, k);
+        for (int most_possible = count; most_possible > 1 && total >= 2; most_possible /= 2, total /= 2)
+            halvings++;
+        const nn_sums log_total = nn_log_one_plus(nn_all(total - 1)) + halvings * 0.693147181f;
+        for (int i = 0; i < count; i++)
+            nn_put(layer, output, position * count + i, 0, input[i] - most - NN_LANE(log_total, 0));
+    }
 }
 
 #endif

@@ -9,6 +9,7 @@
 #include "ea_nn_slide.h"
 
 #if !NN_INTEGER
+#include "ea_nn_attention.h"
 #include "ea_nn_sequences.h"
 #endif
 
@@ -48,6 +49,35 @@ NN_INLINE void nn_concatenate(const nn_layer *layer, const nn_value *const *inpu
                 nn_put(layer, output, position * layer->channels + first + i, part, sum);
             }
         first += width;
+    }
+}
+
+/* `second` holds one position, which serves them all. */
+NN_INLINE void nn_multiply(const nn_layer *layer, const nn_value *first, const nn_value *second, void *restrict output)
+{
+    for (int position = 0; position < nn_positions(layer); position++)
+        for (int i = 0; i < layer->channels; i++) {
+            const int index = position * layer->channels + i;
+            const nn_sum product = (nn_sum)(first[index] - layer->zero_point) * (second[i] - layer->second_zero_point);
+            nn_put(layer, output, index, 0, product + layer->bias[0]);
+        }
+}
+
+NN_INLINE void nn_gather(const nn_layer *layer, const nn_value *input, void *restrict output)
+{
+    const int last = layer->count - 1;
+    NN_UNROLL(1)
+    for (int position = 0; position < nn_positions(layer); position++) {
+        int start = layer->offset, rest = position;
+        NN_UNROLL(8)
+        for (int axis = last - 1; axis >= 0; axis--) {
+            start += rest % layer->sizes[axis] * layer->strides[axis];
+            rest /= layer->sizes[axis];
+        }
+        for (int i = 0; i < layer->channels; i++) {
+            const nn_sum value = input[start + i * layer->strides[last]];
+            nn_put(layer, output, position * layer->channels + i, 0, value * NN_POOL_UNIT + layer->bias[0]);
+        }
     }
 }
 

@@ -89,7 +89,8 @@ typedef enum {
     NN_SOFTSIGN,
     NN_HARD_SIGMOID,
     NN_HARD_SILU,
-    NN_EXPONENTIAL
+    NN_EXPONENTIAL,
+    NN_TRUNCATE
 } nn_function_name;
 
 typedef struct {
@@ -130,9 +131,15 @@ typedef struct nn_layer {
     bool is_last;         /* Writes nn_sum, not nn_value, and no more than `room` of them. */
     bool tight_input;     /* It is the caller's, so no vector may be read across its end. */
     int room;
-    int count;             /* Of a merge's inputs, or of an embedding's rows. */
+    int count;             /* Of a merge's inputs, an embedding's rows, a gather's axes or attention's keys. */
     const int32_t *widths; /* The channels of each input to a concatenation. */
     float padding;         /* What marks a step as masked. */
+    const int32_t *sizes, *strides; /* Of a gather's axes. */
+    int offset;                     /* Where a gather starts. */
+    nn_value second_zero_point;     /* Of a product's second input. */
+    int32_t gap_factor, log_factor; /* These bring the two terms of an integer log-softmax to one scale. */
+    float epsilon;                  /* What a normalisation adds to the variance. */
+    bool causal;                    /* No query sees a later key. */
     nn_function activation, gate;
     nn_cell cell;
     const struct nn_layer *state, *candidate; /* A cell's products. */

@@ -1,26 +1,28 @@
 """Activations, in each of the ways that Keras can spell them."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
 
 from edgealign_codegen.ir import Activation
 from edgealign_codegen.ir.combining import Pool
-from edgealign_codegen.ir.curves import CURVES, Curve, Function, Softmax
+from edgealign_codegen.ir.curves import CURVES, Curve, Function, LogSoftmax, Softmax
 
 from .loading import import_keras
 from .site import Site, Value, lowers
 
 _CLAMPS = {"linear": Activation(), "relu": Activation(low=0.0), "relu6": Activation(low=0.0, high=6.0)}
+_OVER_CHANNELS = {"softmax": Softmax, "log_softmax": LogSoftmax}
 _DEFAULT_ALPHAS = {"leaky_relu": 0.2, "elu": 1.0}
 
 
 def activate(site: Site, source: Value, activation: Any) -> Value:
     """Applies a layer's `activation`."""
     name = _name_of(activation)
-    if name == "softmax":
-        return site.pointwise(Softmax, source, "" if source is site.source else name)
+    if name in _OVER_CHANNELS:
+        return site.pointwise(_OVER_CHANNELS[name], source, "" if source is site.source else name)
     return _apply(site, source, _meaning(site, activation))
 
 
@@ -45,12 +47,12 @@ def lower_operation(site: Site) -> Value:
     return activate(site, site.source, type(site.layer).__name__.lower())
 
 
-@lowers("Softmax", "ops.Softmax")
+@lowers("Softmax", "ops.Softmax", "ops.LogSoftmax")
 def lower_softmax(site: Site) -> Value:
     site.require_last_axis(-1 if site.layer.axis is None and len(site.source.shape) == 1 else site.layer.axis or 0)
-    if site.source.mask and isinstance(site.layer, import_keras().Layer):
+    if site.source.mask and site.is_layer:
         raise site.unsupported('a mask (use Activation("softmax"))')
-    return site.pointwise(Softmax, site.source)
+    return site.pointwise(LogSoftmax if site.kind == "LogSoftmax" else Softmax, site.source)
 
 
 @lowers("ops.Floor")
@@ -66,10 +68,11 @@ def _apply(site: Site, source: Value, meaning: Activation | Function) -> Value:
 
 def _name_of(activation: Any) -> str | None:
     keras = import_keras()
-    for name in (*_CLAMPS, *CURVES, "softmax"):
+    tf_nn = getattr(sys.modules.get("tensorflow"), "nn", None)
+    for name in (*_CLAMPS, *CURVES, *_OVER_CHANNELS):
         # keras.ops.gelu is an approximation, unlike the activation of that name.
         spellings = keras.activations.get(name), None if name == "gelu" else getattr(keras.ops, name, None)
-        if activation in (name, *spellings):
+        if activation in (name, *spellings, getattr(tf_nn, name, None)):
             return name
     return None
 

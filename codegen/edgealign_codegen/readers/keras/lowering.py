@@ -1,26 +1,36 @@
 """Keras layers to a float32 graph."""
 
+from dataclasses import replace
 from typing import Any
 
 from edgealign_codegen.errors import InputError
-from edgealign_codegen.ir import DType, Graph, Op, Tensor
+from edgealign_codegen.ir import Activation, DType, Graph, Op, Tensor
+from edgealign_codegen.ir.combining import Multiply, Pool
+from edgealign_codegen.ir.curves import TRUNCATE, Curve, Function
 
 from . import nodes
 from .catalogue import lower_call
 from .loading import import_keras
 from .sequences import with_own_mask
-from .site import Draft, Site, Value
+from .site import FLOAT_TYPES, Draft, Site, UnsupportedError, Value
 
 # These convert whatever they are given to float32, as the generated C does.
-_CASTING = ("Conv1D", "Conv2D", "Dense", "Embedding", "Rescaling", "Sequential", "Functional")
+_CASTING = ("Conv1D", "Conv2D", "Dense", "Embedding", "Rescaling", "Normalization", "Cast", "Divide", "TrueDivide")
+# These compute nothing from an integer input, or truncate it themselves.
+_TAKING_INTEGERS = ("Embedding", "Flatten", "Reshape", "Sequential", "Functional")
 
 
 def lower(model: Any, binary_input: bool, steps: int | None = None) -> Graph:
     shape = input_shape(model, steps)
     draft = Draft({"input": Tensor(shape, DType.BIT if binary_input else DType.FLOAT32)})
     output = _lower_model(draft, model, Value("input", shape))
+    if draft.refused:
+        raise UnsupportedError(*dict.fromkeys(draft.refused))
     if output.tensor == "input":
         raise InputError(f'model "{model.name}" has no layer that computes anything.')
+    if any(isinstance(op, Multiply) and op.output == output.tensor for op in draft.ops):
+        # In int8 the last op's scale is chosen from one input's, but a product's depends on both.
+        output = Site(draft, model, [output]).pointwise(Pool, output, "output", average=False)
     draft.tensors[output.tensor] = Tensor(output.shape)
     return Graph(draft.tensors, (), "input", output.tensor).with_ops(_needed(draft.ops, output.tensor))
 
@@ -64,8 +74,9 @@ def _ends(model: Any) -> tuple[Any, Any]:
 
 def _lower_model(draft: Draft, model: Any, source: Value) -> Value:
     first, last = _ends(model)
-    values = {id(first): source}
-    pending = [last]
+    values = {id(first): replace(source, untruncated=True) if "int" in first.dtype else source}
+    # Attention takes the masks off its inputs, so it matters which of their readers run after it.
+    pending = [last, *reversed(nodes.in_running_order(model))] if nodes.has_attention(model) else [last]
     while pending:
         tensor = pending[-1]
         if id(tensor) in values:
@@ -78,29 +89,70 @@ def _lower_model(draft: Draft, model: Any, source: Value) -> Value:
             pending += missing
             continue
         site = Site(draft, node.operation, [values[id(each)] for each in operands])
-        _check_call(site, node, operands)
-        for mask in masks:
-            if mask is None or len(operands) > 1:
-                raise site.unsupported("a mask that is neither its input's nor keras.ops.not_equal(x, number)")
-            site.inputs = [with_own_mask(site, values[id(mask.tensor)], mask.padding, mask.over_channels)]
-        nested = type(site.layer).__module__.startswith("keras.") and site.kind in ("Sequential", "Functional")
-        values[id(tensor)] = _lower_model(draft, site.layer, site.source) if nested else lower_call(site)
+        try:
+            values[id(tensor)] = _lower_node(site, node, values)
+        except InputError as error:
+            if isinstance(error, UnsupportedError):
+                draft.refused += error.layers
+            elif not draft.refused:  # After a refusal, the fault may lie with the guess below.
+                raise
+            # The walk goes on, to find every layer that is refused.
+            shape = tuple(source.shape[0] if size is None else size for size in tensor.shape[1:])
+            values[id(tensor)] = Value("refused", shape or (1,))
     return values[id(last)]
 
 
+def _lower_node(site: Site, node: Any, values: dict[int, Value]) -> Value:
+    operands = nodes.operands(node)
+    nested = type(site.layer).__module__.startswith("keras.") and site.kind in ("Sequential", "Functional")
+    if not nested and site.lowering is None:
+        raise site.unsupported()
+    _check_call(site, node, operands)
+    if site.draft.unmasked.intersection(site.inputs):
+        if not nodes.given_masks(node):
+            site.inputs = [replace(each, mask=None) if each in site.draft.unmasked else each for each in site.inputs]
+        elif len(operands) > 1:
+            raise site.unsupported("a mask given for a tensor that attention has read")
+        else:
+            site.inputs = [replace(site.source, copy=object())]
+    if site.kind not in _TAKING_INTEGERS:
+        site.inputs = [_truncated(site, each) for each in site.inputs]
+    if site.lowering and site.lowering.reads_arguments:
+        site.require_stock()
+        site.arguments = nodes.arguments(node, dict(zip(map(id, operands), site.inputs, strict=True)))
+        if masks := nodes.named_own_masks(node):
+            raise site.unsupported(f"a {masks[0]} that is not its input's")
+    for mask in map(nodes.comparison, nodes.own_masks(node)):
+        if mask is None or len(operands) > 1:
+            raise site.unsupported("a mask that is neither its input's nor keras.ops.not_equal(x, number)")
+        site.inputs = [with_own_mask(site, values[id(mask.tensor)], mask.padding, mask.over_channels)]
+    return _lower_model(site.draft, site.layer, site.source) if nested else lower_call(site)
+
+
+def _truncated(site: Site, value: Value) -> Value:
+    """`value` without the fractions that Keras drops from an integer input."""
+    if not value.untruncated or (value.tensor == "input" and site.draft.tensors["input"].dtype is DType.BIT):
+        return value
+    # The finish tells int8 that the results are whole numbers.
+    whole = site.pointwise(Curve, value, "truncate", function=Function(TRUNCATE), finish=Activation(floor=True))
+    return replace(whole, mask=value.mask)
+
+
 def _check_call(site: Site, node: Any, tensors: list[Any]) -> None:
-    keras, arguments = import_keras(), node.arguments
-    if arguments.kwargs.get("training"):
+    arguments = node.arguments
+    if nodes.trains(node):
         raise site.unsupported("training=True")
     if arguments.kwargs.get("initial_state") is not None:
         raise site.unsupported("initial_state")
-    given = keras.tree.flatten([arguments.args, [value for key, value in arguments.kwargs.items() if key != "mask"]])
-    if sum(each is not None and each is not False for each in given) > len(tensors) or not tensors:
-        raise site.unsupported("a constant argument")
-    if isinstance(site.layer, keras.Layer) and any(each is not None for each in arguments.args[1:]):
-        raise site.unsupported("a second argument")
+    if not (site.lowering and site.lowering.reads_arguments):
+        options = [value for key, value in arguments.kwargs.items() if key not in ("mask", "training")]
+        given = import_keras().tree.flatten([arguments.args, options])
+        if sum(each is not None and each is not False for each in given) > len(tensors) or not tensors:
+            raise site.unsupported("a constant argument")
+        if site.is_layer and any(each is not None for each in arguments.args[1:]):
+            raise site.unsupported("a second argument")
     for tensor in tensors:
-        if tensor.dtype != "float32" and site.kind not in _CASTING:
+        if tensor.dtype not in FLOAT_TYPES and site.kind not in (*_CASTING, *_TAKING_INTEGERS):
             raise site.unsupported(f"a {tensor.dtype} input")
 
 

@@ -13,9 +13,8 @@ from .site import Site, Value, lowers
 
 
 def add(site: Site, parts: Sequence[Value], weights: Sequence[float]) -> Value:
+    """The weighted sum of `parts`, which have one shape."""
     shape = parts[0].shape
-    if len(parts) != len(weights) or any(part.shape != shape for part in parts):
-        raise site.unsupported("a constant, or inputs of different shapes,")
     inputs = [part.tensor for part in parts]
     return site.add(Add, inputs, shape, Window.pointwise(shape), weights=np.array(weights, np.float32))
 
@@ -30,16 +29,13 @@ def concatenate(site: Site, parts: Sequence[Value], axis: int) -> Value:
     return site.add(Concatenate, inputs, shape, window, bias=0 * ones, weights=ones, widths=widths)
 
 
-@lowers("Add", "Subtract", "Average", sets_mask=True)
-def lower_sum(site: Site) -> Value:
-    count = len(site.inputs)
-    weights: dict[str, list[float]] = {"Add": [1] * count, "Subtract": [1, -1], "Average": [1 / count] * count}
-    return replace(add(site, site.inputs, weights[type(site.layer).__name__]), mask=_shared_mask(site))
-
-
-@lowers("ops.Add", "ops.Subtract")
-def lower_operator(site: Site) -> Value:
-    return add(site, site.inputs, [1, 1 if type(site.layer).__name__ == "Add" else -1])
+@lowers("ops.Stack")
+def lower_stack(site: Site) -> Value:
+    shape = site.source.shape
+    axis = site.layer.axis % (len(shape) + 2) - 1
+    if axis < 0:
+        raise site.unsupported(f"axis={site.layer.axis}")
+    return concatenate(site, [replace(part, shape=(*shape[:axis], 1, *shape[axis:])) for part in site.inputs], axis)
 
 
 @lowers("Concatenate", "ops.Concatenate", sets_mask=True)
@@ -49,10 +45,10 @@ def lower_concatenate(site: Site) -> Value:
         raise site.unsupported(f"axis={site.layer.axis}")
     if axis != len(site.source.shape) - 1 and any(part.mask for part in site.inputs):
         raise site.unsupported(f"a mask and axis={site.layer.axis}")
-    return replace(concatenate(site, site.inputs, axis), mask=_shared_mask(site))
+    return replace(concatenate(site, site.inputs, axis), mask=shared_mask(site))
 
 
-def _shared_mask(site: Site) -> str | None:
+def shared_mask(site: Site) -> str | None:
     """The mask of a merge's output, in which a step is real if it is real in any input."""
     masks = {part.mask for part in site.inputs}
     if None in masks:

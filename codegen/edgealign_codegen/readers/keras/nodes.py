@@ -1,5 +1,7 @@
 """Reads the graph that Keras keeps of a Functional model's calls."""
 
+import inspect
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .loading import import_keras
@@ -18,10 +20,48 @@ def maker(tensor: Any) -> Any:
     return layer._inbound_nodes[call]
 
 
+def in_running_order(model: Any) -> list[Any]:
+    """A Functional model's tensors, but for masks, in the order in which Keras computes them."""
+    depths = sorted(getattr(model, "_nodes_by_depth", {}).items(), key=lambda item: -item[0])
+    return [tensor for _, calls in depths for node in calls for tensor in node.outputs[:1] if tensor.dtype != "bool"]
+
+
+def has_attention(model: Any) -> bool:
+    return any(type(layer).__name__ == "MultiHeadAttention" for layer in model._flatten_layers())
+
+
+def given_masks(node: Any) -> list[Any]:
+    """The masks among a call's keyword arguments."""
+    masks = [value for key, value in node.arguments.kwargs.items() if key.endswith("mask")]
+    return list(filter(import_keras().backend.is_keras_tensor, import_keras().tree.flatten(masks)))
+
+
 def operands(node: Any) -> list[Any]:
     """The tensors of a call, but for its masks."""
-    masks = set(map(id, _masks(node)))
+    masks = set(map(id, given_masks(node)))
     return [tensor for tensor in node.input_tensors if id(tensor) not in masks]
+
+
+def arguments(node: Any, stand_ins: Mapping[int, object]) -> dict[str, Any]:
+    """A call's arguments by name, with tuples as lists, and with the stand-in for each tensor whose id has one."""
+
+    def replaced(given: Any) -> Any:
+        return list(map(replaced, given)) if isinstance(given, list | tuple) else stand_ins.get(id(given), given)
+
+    return {name: replaced(given) for name, given in _bound(node).items()}
+
+
+def trains(node: Any) -> bool:
+    """Whether a call asks for training. Keras also records an augmentation's default, which `predict` overrides."""
+    parameter = inspect.signature(node.operation.call).parameters.get("training")
+    return bool(node.arguments.kwargs.get("training")) and not (parameter and parameter.default is True)
+
+
+def named_own_masks(node: Any) -> list[str]:
+    """The arguments, such as `value_mask`, that are not the mask which the argument so named carries."""
+    given = _bound(node)
+    masks = {f"{name}_mask": getattr(tensor, "_keras_mask", None) for name, tensor in given.items()}
+    return [name for name, mask in masks.items() if given.get(name) is not None and not _same(given[name], mask)]
 
 
 def own_masks(node: Any) -> list[Any]:
@@ -43,6 +83,10 @@ def comparison(mask: Any) -> Comparison | None:
 
 def _is(node: Any, operation: str) -> bool:
     return type(node.operation).__name__ == operation and type(node.operation).__module__.startswith("keras.src.ops")
+
+
+def _bound(node: Any) -> dict[str, Any]:
+    return inspect.signature(node.operation.call).bind(*node.arguments.args, **node.arguments.kwargs).arguments
 
 
 def _masks(node: Any) -> list[Any]:

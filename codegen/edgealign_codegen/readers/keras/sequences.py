@@ -34,7 +34,7 @@ def lower_masking(site: Site) -> Value:
     mask = _mask(site, source, window, padding.item())
     if padding:  # Keras turns masked steps to zeros, and so does a masked mean of one step.
         source = site.add(Pool, [source.tensor, mask], source.shape, window, average=True)
-    return replace(source, mask=mask)
+    return replace(source, mask=mask, copy=object())
 
 
 @lowers(*_CELLS, sets_mask=True)

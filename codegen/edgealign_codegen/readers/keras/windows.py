@@ -1,7 +1,7 @@
-"""Layers that slide a window: convolutions, dense layers, pooling, padding, and scaling each channel."""
+"""Layers that slide a window: convolutions, dense layers, pooling and padding."""
 
+import copy
 import math
-from typing import Any
 
 import numpy as np
 
@@ -10,13 +10,15 @@ from edgealign_codegen.ir.combining import Pool
 from edgealign_codegen.ir.weighted import Conv, Depthwise, Weighted
 
 from .activations import activate
+from .merging import concatenate
+from .rearranging import gather, places
 from .site import Site, Value, lowers
 
 
 @lowers("Dense")
 def lower_dense(site: Site) -> Value:
     kernel = site.array(site.layer.kernel)
-    return activate(site, dense(site, site.source, kernel, _bias(site, kernel.shape[-1])), site.layer.activation)
+    return activate(site, dense(site, site.source, kernel, bias_of(site, kernel.shape[-1])), site.layer.activation)
 
 
 def dense(site: Site, source: Value, kernel: Array, bias: Array, part: str = "") -> Value:
@@ -26,15 +28,26 @@ def dense(site: Site, source: Value, kernel: Array, bias: Array, part: str = "")
 
 @lowers("Conv?D")
 def lower_conv(site: Site) -> Value:
-    site.require("groups", 1)
-    kernel = site.array(site.layer.kernel)
-    return activate(site, _convolve(site, Conv, kernel, _bias(site, site.layer.filters)), site.layer.activation)
+    kernel, bias, groups = site.array(site.layer.kernel), bias_of(site, site.layer.filters), site.layer.groups
+    if groups == 1 or kernel.shape[-2] == 1:
+        return activate(site, _convolve(site, Conv if groups == 1 else Depthwise, kernel, bias), site.layer.activation)
+    parts = []
+    shares = (
+        np.split(places(site.source.shape), groups, axis=-1),
+        np.split(kernel, groups, axis=-1),
+        np.split(bias, groups),
+    )
+    for number, (channels, own_kernel, own_bias) in enumerate(zip(*shares, strict=True), 1):
+        group = copy.copy(site)
+        group.inputs = [gather(site, site.source, channels, f"input {number}")]
+        parts.append(_convolve(group, Conv, own_kernel, own_bias, f"group {number}"))
+    return activate(site, concatenate(site, parts, len(site.source.shape) - 1), site.layer.activation)
 
 
 @lowers("DepthwiseConv?D")
 def lower_depthwise(site: Site) -> Value:
     kernel = site.array(site.layer.kernel)
-    bias = _bias(site, math.prod(kernel.shape[-2:]))
+    bias = bias_of(site, math.prod(kernel.shape[-2:]))
     return activate(site, _convolve(site, Depthwise, kernel, bias), site.layer.activation)
 
 
@@ -43,7 +56,7 @@ def lower_separable(site: Site) -> Value:
     layer = site.layer
     pointwise, depthwise = site.array(layer.pointwise_kernel), site.array(layer.depthwise_kernel)
     spread = _convolve(site, Depthwise, depthwise, np.zeros_like(pointwise[..., 0].ravel()), "depthwise")
-    return activate(site, dense(site, spread, pointwise, _bias(site, layer.filters)), layer.activation)
+    return activate(site, dense(site, spread, pointwise, bias_of(site, layer.filters)), layer.activation)
 
 
 @lowers("MaxPooling?D", "AveragePooling?D")
@@ -56,7 +69,7 @@ def lower_pool(site: Site) -> Value:
 @lowers("GlobalMaxPooling?D", "GlobalAveragePooling?D")
 def lower_global_pool(site: Site) -> Value:
     source = site.source
-    window = _window(site, [Axis(size, 1, size) for size in _spatial_sizes(site)])
+    window = window_along(site, [Axis(size, 1, size) for size in spatial_sizes(site)])
     shape = _output_shape(site, window, window.channels)
     if not site.layer.keepdims:
         shape = (*shape[: site.outer_axes], window.channels)
@@ -72,38 +85,13 @@ def lower_padding(site: Site) -> Value:
     margins = np.reshape(site.layer.padding, (-1, 2)).tolist()
     if np.min(margins) < 0:
         raise site.unsupported(f"padding={site.layer.padding}")
-    sizes = zip(_spatial_sizes(site), margins, strict=True)
-    window = _window(site, [Axis(size, before + size + after, before=before) for size, (before, after) in sizes])
+    sizes = zip(spatial_sizes(site), margins, strict=True)
+    window = window_along(site, [Axis(size, before + size + after, before=before) for size, (before, after) in sizes])
     shape, ones = _output_shape(site, window, window.channels), np.ones((1, window.channels), np.float32)
     return site.add(Depthwise, [site.source.tensor], shape, window, bias=0 * ones[0], weights=ones)
 
 
-@lowers("BatchNormalization")
-def lower_batch_normalisation(site: Site) -> Value:
-    layer = site.layer
-    site.require_last_axis(layer.axis)
-    gamma = site.array(layer.gamma) if layer.scale else 1
-    with np.errstate(all="ignore"):
-        scale = gamma / np.sqrt(site.array(layer.moving_variance) + layer.epsilon)
-    offset = (site.array(layer.beta) if layer.center else 0) - site.array(layer.moving_mean) * site.array(scale)
-    return _affine(site, scale, offset)
-
-
-@lowers("Rescaling")
-def lower_rescaling(site: Site) -> Value:
-    return _affine(site, site.layer.scale, site.layer.offset)
-
-
-def _affine(site: Site, *scale_and_offset: Any) -> Value:
-    channels = site.source.shape[-1]
-    arrays = [site.array(np.asarray(values)) for values in scale_and_offset]
-    if any(each.size > 1 and (each.size, each.shape[-1]) != (channels, channels) for each in arrays):
-        raise site.unsupported("a scale or offset that varies along more than the channels")
-    scale, offset = (np.resize(each, channels) for each in arrays)
-    return site.pointwise(Depthwise, site.source, bias=offset, weights=scale[None])
-
-
-def _bias(site: Site, count: int) -> Array:
+def bias_of(site: Site, count: int) -> Array:
     return site.array(site.layer.bias) if site.layer.use_bias else np.zeros(count, np.float32)
 
 
@@ -117,13 +105,13 @@ def _convolve(site: Site, kind: type[Weighted], kernel: Array, bias: Array, part
     return site.add(kind, [site.source.tensor], shape, window, part, bias=bias, weights=weights)
 
 
-def _spatial_sizes(site: Site) -> tuple[int, ...]:
+def spatial_sizes(site: Site) -> tuple[int, ...]:
     if len(site.source.shape) > 3:
         raise site.unsupported(f"an input of shape {site.source.shape}")
     return site.source.shape[site.outer_axes : -1]
 
 
-def _window(site: Site, axes: list[Axis]) -> Window:
+def window_along(site: Site, axes: list[Axis]) -> Window:
     """The window with these axes. A 1D layer slides along the columns, where its window is unbroken in memory."""
     steps = math.prod(site.source.shape[: site.outer_axes])
     return Window(axes[0] if len(axes) == 2 else Axis(steps, steps), axes[-1], site.source.shape[-1])
@@ -142,4 +130,4 @@ def _sliding(site: Site, kernel: tuple[int, ...], dilation: tuple[int, ...]) -> 
         before = reach - 1 if padding == "causal" else max((count - 1) * stride + reach - size, 0) // 2
         return Axis(size, count, length, stride, spacing, before)
 
-    return _window(site, list(map(axis, _spatial_sizes(site), kernel, site.layer.strides, dilation)))
+    return window_along(site, list(map(axis, spatial_sizes(site), kernel, site.layer.strides, dilation)))
