@@ -174,7 +174,7 @@ def feed_forward(seed):
         [make.convolution, make.convolution, make.pool, make.padding, make.rearrangement, make.gate],
         make.pick(1, 2, 3),
     )
-    x = make.enlargement(x) if make.pick(False, False, False, True) else x
+    x = make.pick(make.enlargement, make.attention if len(x.shape) == 3 else make.gate, *[layers.Identity()] * 2)(x)
     model = keras.Model(
         source, make.head(x, layers.Reshape((-1, 1)), lambda x: layers.RepeatVector(2)(layers.Flatten()(x)))
     )

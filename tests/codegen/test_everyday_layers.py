@@ -208,7 +208,9 @@ def test_a_transformer_follows_keras_before_and_after_saving(tmp_path):
     ],
 )
 def test_attention_and_its_normalisation_follow_keras(step):
-    assert_lowered_as_keras(filled(SEQUENCE, step), normal(3, *SEQUENCE))
+    model, batch = filled(SEQUENCE, step), normal(32, *SEQUENCE)
+    assert_lowered_as_keras(model, batch)
+    assert int8_error(model, batch) < 1 / 255
 
 
 def pooled(*branches):
@@ -274,6 +276,13 @@ def test_the_c_of_a_decoder_equals_the_interpreter_in_float32(target, tmp_path):
 def test_the_c_of_a_transformer_equals_the_interpreter(target, tmp_path):
     model, batch = transformer()
     assert_matches_interpreter(convert(model, "float32"), batch, target, tmp_path)
+
+
+@pytest.mark.parametrize("target", targets("standard_c"))
+def test_the_c_of_a_transformer_equals_the_interpreter_in_int8(target, tmp_path):
+    model = filled((19, 6), lambda x: encoder_block(encoder_block(x, causal=True), value_dim=5))
+    batch = normal(12, 19, 6) * np.geomspace(0.01, 4, 12).reshape(-1, 1, 1)
+    assert_matches_interpreter(in_int8(model, batch[:9]), batch, target, tmp_path)
 
 
 @pytest.mark.slow

@@ -105,12 +105,6 @@ def test_every_unsupported_layer_is_named_at_once():
     )
 
 
-@pytest.mark.parametrize("layer", [attending, lambda: layers.LayerNormalization(**ODD)])
-def test_a_transformers_layers_are_refused_in_int8(layer):
-    with pytest.raises(InputError, match='"odd" is not supported in int8'):
-        convert(chain((4, 2), layer()), "int8")
-
-
 def test_state_and_int8_recurrence_are_refused():
     with pytest.raises(InputError, match=r'"odd".* stateful'):
         convert(keras.Sequential([keras.Input((4, 2), 1), layers.GRU(2, stateful=True, **ODD)]), "float32")
@@ -126,6 +120,8 @@ def test_state_and_int8_recurrence_are_refused():
         lambda: layers.Softmax(**ODD),
         lambda: layers.Activation("log_softmax", **ODD),
         lambda: layers.Permute((2, 1), **ODD),
+        lambda: layers.LayerNormalization(**ODD),
+        attending,
         lambda: lambda x: layers.Multiply(**ODD)([x, x]),
         lambda: lambda x: layers.Add(**ODD)([x, layers.Dense(2)(x)]),
     ],

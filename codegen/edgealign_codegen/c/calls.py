@@ -29,7 +29,7 @@ def arguments(layout: Layout, layer: KernelCall) -> list[str]:
         inputs.append("NULL")  # No mask.
     if isinstance(op, Attention):
         masks = inputs[3] if op.masks_queries else "NULL", inputs[-1] if op.masks_keys else "NULL"
-        return [*inputs[:3], *masks, output, scratch]
+        return [*inputs[:3], output, scratch, *(() if layout.graph.integer else masks)]
     if isinstance(op, Conv):
         return [*inputs, output, scratch, "arena->widened" if layout.graph.integer else "NULL"]
     return [*inputs, output, *([scratch] if isinstance(op, Recurrent) else [])]
@@ -77,7 +77,12 @@ def _own_fields(layout: Layout, layer: KernelCall) -> dict[str, float | str]:
         case Normalise():
             return {"epsilon": op.epsilon}
         case Attention():
-            return {"count": op.key_count, "causal": op.causal, "zeroes_masked": op.zeroes_masked}
+            return {
+                "count": op.key_count,
+                "second_zero_point": op.zero_points[1],
+                "third_zero_point": op.zero_points[2],
+                **{name: getattr(op, name) for name in ("gap_factor", "causal", "zeroes_masked")},
+            }
         case Mask():
             return {"padding": op.padding}
         case Embed():

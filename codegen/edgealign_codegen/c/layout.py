@@ -69,8 +69,8 @@ class KernelCall:
         window = self.op.window
         if self.products:  # Two states, and the gates' sums with room for a vector after them.
             return 2 * round_up(self.op.channels, VECTOR_BLOCK) + _with_slack(window.channels)
-        if isinstance(self.op, Attention):
-            return _with_slack(self.op.key_count)
+        if isinstance(self.op, Attention):  # A 32-bit share for each key.
+            return _with_slack(self.op.key_count * (4 if isinstance(self.op.finish, Rescale) else 1))
         depth = window.rows.kernel * round_up(window.columns.kernel * window.channels, VECTOR_DEPTH)
         return round_up(depth, VECTOR_BLOCK) if self.gathers else 0
 

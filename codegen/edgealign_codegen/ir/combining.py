@@ -133,9 +133,13 @@ class Multiply(Op):
 
     def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
         first, second = sources
-        step = np.array([first.scale * second.scale / target.scale])
-        bias = np.rint(self.rounding_offset(target) / step)
-        finish = self.rescale_for(target, step, np.maximum(INT32_MAX // (255 * 255 + np.abs(bias)) - 1, 1))
-        return replace(
-            self, bias=bias.astype(np.int64), finish=finish, zero_points=(first.zero_point, second.zero_point)
-        )
+        integer = replace(self, zero_points=(first.zero_point, second.zero_point))
+        return rescaled(integer, first.scale * second.scale, target)
+
+
+def rescaled(op: Op, scale: float, target: Tensor) -> Op:
+    """`op` with the bias and finish that bring its integer sums, which count steps of `scale` from 0, to `target`."""
+    step = np.array([scale / target.scale])
+    bias = np.rint(op.rounding_offset(target) / step)
+    largest_multiplier = INT32_MAX // (np.abs(op.sum_range(255)).max() + np.abs(bias))
+    return replace(op, bias=bias.astype(np.int64), finish=op.rescale_for(target, step, largest_multiplier.clip(1)))

@@ -2,6 +2,7 @@
 #ifndef EA_NN_LAYERS_H
 #define EA_NN_LAYERS_H
 
+#include "ea_nn_attention.h"
 #include "ea_nn_channels.h"
 #include "ea_nn_conv.h"
 #include "ea_nn_curves.h"
@@ -9,7 +10,6 @@
 #include "ea_nn_slide.h"
 
 #if !NN_INTEGER
-#include "ea_nn_attention.h"
 #include "ea_nn_sequences.h"
 #endif
 

@@ -57,9 +57,10 @@
 typedef uint8_t nn_value;
 typedef int8_t nn_weight;
 typedef int32_t nn_sum;
+typedef int64_t nn_variance;
 #define NN_SUM_MAX INT32_MAX
 #else
-typedef float nn_value, nn_weight, nn_sum;
+typedef float nn_value, nn_weight, nn_sum, nn_variance;
 #define NN_SUM_MAX FLT_MAX
 #endif
 
@@ -136,9 +137,10 @@ typedef struct nn_layer {
     float padding;         /* What marks a step as masked. */
     const int32_t *sizes, *strides; /* Of a gather's axes. */
     int offset;                     /* Where a gather starts. */
-    nn_value second_zero_point;     /* Of a product's second input. */
-    int32_t gap_factor, log_factor; /* These bring the two terms of an integer log-softmax to one scale. */
-    float epsilon;                  /* What a normalisation adds to the variance. */
+    nn_value second_zero_point, third_zero_point; /* Of further inputs. */
+    int32_t gap_factor;             /* Scales a value's distance below the largest, in log-softmax and attention. */
+    int32_t log_factor;             /* Scales a log-softmax's logarithm to match. */
+    nn_variance epsilon;            /* What a normalisation adds to the variance. */
     bool causal;                    /* No query sees a later key. */
     nn_function activation, gate;
     nn_cell cell;
