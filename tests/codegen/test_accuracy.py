@@ -14,6 +14,7 @@ import edgealign
 from edgealign_codegen.accuracy import MAX_ERROR
 from edgealign_codegen.c.backend import emit_c
 from edgealign_codegen.convert import convert
+from edgealign_codegen.ir import Tensor
 from edgealign_codegen.ir.deviation import Deviation
 from edgealign_codegen.ir.interpreter import encode
 
@@ -112,7 +113,7 @@ def test_a_model_that_int8_ruins_is_refused_with_the_layer_that_loses():
 def test_the_measure_is_of_the_spread_however_the_inputs_are_batched():
     wanted = np.random.default_rng(0).normal(1e6, 2, (90, 3))
     constant = np.full_like(wanted, 1e6)
-    deviation = Deviation()
+    deviation = Deviation(Tensor((3,)))
     for part in np.split(np.arange(90), [1, 40]):
         deviation.add(constant[part], wanted[part])
     assert deviation.relative == pytest.approx(share_of_spread(constant, wanted))

@@ -5,7 +5,8 @@ from ..ir.attention import Attention, Normalise
 from ..ir.combining import Merge, Multiply, Pool
 from ..ir.curves import Curve, Function, LogSoftmax
 from ..ir.gather import Gather
-from ..ir.sequences import Embed, Mask, Recurrent
+from ..ir.recurrent import Recurrent
+from ..ir.sequences import Embed, Mask
 from ..ir.weighted import Conv, Depthwise, Lookup
 from . import narrow_sums
 from .layout import KernelCall, Layout
@@ -30,13 +31,14 @@ def arguments(layout: Layout, layer: KernelCall) -> list[str]:
     if isinstance(op, Attention):
         masks = inputs[3] if op.masks_queries else "NULL", inputs[-1] if op.masks_keys else "NULL"
         return [*inputs[:3], output, scratch, *(() if layout.graph.integer else masks)]
-    if isinstance(op, Conv):
+    if isinstance(op, Conv | Recurrent):
         return [*inputs, output, scratch, "arena->widened" if layout.graph.integer else "NULL"]
-    return [*inputs, output, *([scratch] if isinstance(op, Recurrent) else [])]
+    return [*inputs, output]
 
 
 def fields(layout: Layout, layer: KernelCall) -> dict[str, float | str]:
     """The fields of a kernel's nn_layer, without the window's axes and those that are zero or false."""
+    layout = layer.own_layout or layout
     graph, op = layout.graph, layer.op
     found: dict[str, float | str] = {"channels": op.window.channels, "filters": op.channels}
     found |= {role: f"{layer.symbol}_{role}" for role in layer.constants}
@@ -49,7 +51,7 @@ def fields(layout: Layout, layer: KernelCall) -> dict[str, float | str]:
     found |= {"low": op.finish.low, "high": op.finish.high} | _own_fields(layout, layer)
     found["slides"] = layer in layout.sliding
     if layout.homes.get(op.output) == graph.output:
-        found |= {"is_last": True, "room": layout.staged_outputs or graph.tensors[graph.output].size}
+        found |= {"is_last": True, "room": (not layer.own_layout and layout.staged_outputs) or op.output_size}
     return {name: value for name, value in found.items() if value}
 
 
@@ -93,7 +95,10 @@ def _own_fields(layout: Layout, layer: KernelCall) -> dict[str, float | str]:
                 "activation": _function(op.activation),
                 "gate": _function(op.gate),
                 **{product.symbol.rpartition("_")[2]: f"&{product.symbol}_layer" for product in layer.products},
-                **{flag: getattr(op, flag) for flag in ("backwards", "sequences", "flips", "zeroes_masked")},
+                **{
+                    flag: getattr(op, flag) for flag in ("backwards", "sequences", "flips", "zeroes_masked", "stateful")
+                },
+                "given_factor": op.given_factor,
             }
     return {}
 

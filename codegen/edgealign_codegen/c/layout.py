@@ -12,7 +12,7 @@ from ..ir.combining import Concatenate, Merge, Pool
 from ..ir.curves import Curve, Softmax
 from ..ir.gather import Gather
 from ..ir.memory import Buffer, plan
-from ..ir.sequences import Recurrent
+from ..ir.recurrent import Recurrent, product_graph
 from ..ir.weighted import Conv, Depthwise, Lookup
 from ..passes.tabulate import tabulate
 
@@ -63,12 +63,15 @@ class KernelCall:
     widened_values: int = 0  # Its windows as 16-bit values, for SMLAD.
     in_fours: bool = False  # SMLAD takes four positions at a time.
     products: tuple["KernelCall", ...] = ()  # Of a recurrent layer.
+    own_layout: "Layout | None" = None  # Of an integer product, which is a graph of its own.
 
     @property
     def scratch_values(self) -> int:
         window = self.op.window
         if self.products:  # Two states, and the gates' sums with room for a vector after them.
-            return 2 * round_up(self.op.channels, VECTOR_BLOCK) + _with_slack(window.channels)
+            sums = 2 * round_up(self.op.channels, VECTOR_BLOCK) + _with_slack(window.channels)
+            # In integers these have four bytes each, and the state follows in one.
+            return 4 * sums + _with_slack(self.op.channels) if isinstance(self.op.finish, Rescale) else sums
         if isinstance(self.op, Attention):  # A 32-bit share for each key.
             return _with_slack(self.op.key_count * (4 if isinstance(self.op.finish, Rescale) else 1))
         depth = window.rows.kernel * round_up(window.columns.kernel * window.channels, VECTOR_DEPTH)
@@ -105,17 +108,23 @@ class Layout:
     def _layer(self, number: int, op: Op) -> KernelCall:
         symbol = "_".join([f"layer{number}", *re.findall("[A-Za-z0-9]+", op.name)])[:48].rstrip("_")
         if isinstance(op, Recurrent):
-            products = (
-                KernelCall(product, f"{symbol}_{role}", self._constants(product))
-                for product, role in zip(op.products, ("state", "candidate"), strict=False)
+            roles = zip(op.products, ("state", "candidate"), strict=False)
+            products = tuple(self._product(product, f"{symbol}_{role}") for product, role in roles)
+            return KernelCall(
+                op, symbol, self._constants(op), widened_values=products[0].widened_values, products=products
             )
-            return KernelCall(op, symbol, {}, products=tuple(products))
         if not isinstance(op, Conv):
             return KernelCall(op, symbol, self._constants(op))
         depth = round_up(len(op.weights), SCALAR_DEPTH) if self.graph.integer else 0
         in_fours = not self._wide and op.window.positions >= _SMLAD_BATCH and 0 < depth <= _SMLAD_BATCH_DEPTH
         widened = depth * (_SMLAD_BATCH if in_fours else 1)
         return KernelCall(op, symbol, self._constants(op), self._gathers(op), self._wide, widened, in_fours)
+
+    def _product(self, product: Conv, symbol: str) -> KernelCall:
+        if not self.graph.integer:
+            return KernelCall(product, symbol, self._constants(product))
+        layout = Layout(product_graph(product))
+        return replace(layout.layers[0], symbol=symbol, gathers=False, own_layout=layout)
 
     def _constants(self, op: Op) -> dict[str, Constants]:
         constants = {}
@@ -148,7 +157,7 @@ class Layout:
         return constants
 
     def _per_channel(self, op: Op) -> dict[str, Array]:
-        if isinstance(op, Direct):
+        if isinstance(op, Direct) and not (isinstance(op, Recurrent) and self.graph.integer):
             return {}
         if not isinstance(op.finish, Rescale):
             return {"bias": op.bias}
@@ -223,7 +232,10 @@ class Layout:
         ]
         if self.sliding:
             buffers.append(Buffer(LAST_INPUT, _with_slack(graph.tensors[graph.input].size), *always))
-        scratch = (Buffer(layer.symbol, layer.scratch_values, step, step) for step, layer in enumerate(self.layers))
+        scratch = (
+            Buffer(layer.symbol, layer.scratch_values, *(always if layer.op.keeps_state else (step, step)))
+            for step, layer in enumerate(self.layers)
+        )
         return buffers + [buffer for buffer in scratch if buffer.size]
 
 

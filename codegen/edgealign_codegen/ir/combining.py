@@ -49,7 +49,9 @@ class Pool(Unweighted):
         if len(inputs) > 1:
             real = self.window.patches(inputs[1].repeat(self.channels, axis=1), 0)
             totals: Array = np.where(real, self.window.patches(inputs[0], 0), 0).sum(axis=1)
-            return np.asarray(totals / np.maximum(real.sum(axis=1), 1))
+            counts = real.sum(axis=1)
+            totals, counts = np.where(counts, totals, zero_point) * self.unit, np.maximum(counts, 1)
+            return np.asarray(totals / counts if self.unit == 1 else totals // counts)
         unit = self.unit
         sums = (np.nanmean if self.average else np.nanmax)(self.window.patches(inputs[0] * unit, np.nan), axis=1)
         return np.asarray(sums if unit == 1 else np.floor(sums))

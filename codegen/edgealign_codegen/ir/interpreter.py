@@ -33,10 +33,17 @@ def _joined(tensor: JoinedTensor, batch: object, role: str) -> Array:
     if isinstance(batch, Mapping):
         # numpy.savez numbers the arrays that it is given without names.
         numbered = [f"arr_{number}" for number in range(len(tensor.names))]
-        batch = next(([batch[name] for name in names] for names in (tensor.names, numbered) if batch.keys() >= set(names)), None)
+        batch = next(
+            ([batch[name] for name in names] for names in (tensor.names, numbered) if batch.keys() >= set(names)), None
+        )
     if not isinstance(batch, list | tuple) or len(batch) != len(tensor.names):
-        raise InputError(f"{role} needs an array for each of the inputs {list(tensor.names)}: a list, a dict or a .npz file.")
-    parts = [as_float32(part, each, f'{role} for "{name}"') for part, each, name in zip(tensor.parts, batch, tensor.names, strict=True)]
+        raise InputError(
+            f"{role} needs an array for each of the inputs {list(tensor.names)}: a list, a dict or a .npz file."
+        )
+    parts = [
+        as_float32(part, each, f'{role} for "{name}"')
+        for part, each, name in zip(tensor.parts, batch, tensor.names, strict=True)
+    ]
     if len(set(map(len, parts))) > 1:
         raise InputError(f"{role} has arrays of different lengths: {list(map(len, parts))}.")
     return join(parts)

@@ -10,7 +10,7 @@ from . import Array, DType, Tensor
 
 @dataclass(frozen=True)
 class JoinedTensor(Tensor):
-    """Several tensors end to end. The members of an int8 input each have their own scale; those of an output share one."""
+    """Several tensors end to end. In int8 each member of an input has its own scale; those of an output share one."""
 
     members: tuple[Tensor, ...] = ()
     names: tuple[str, ...] = ()

@@ -1,13 +1,12 @@
-"""Ops over the steps of a sequence: masks, embeddings and recurrent cells. They have no integer form."""
+"""Ops over the steps of a sequence: masks and embeddings."""
 
-import enum
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from . import Array, Direct
-from .curves import Function
-from .weighted import Conv
+from ..errors import InputError
+from . import Activation, Array, Direct, DType, Op, Rescale, Tensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +21,26 @@ class Mask(Direct):
 
     def run(self, *inputs: Array, zero_point: int = 0) -> Array:
         steps = inputs[0].reshape(len(inputs[0]), -1, self.window.channels)
-        return np.asarray((steps != self.padding).any(axis=2), np.float32)
+        return np.asarray(
+            (steps != self.padding).any(axis=2), np.float32 if isinstance(self.finish, Activation) else np.uint8
+        )
+
+    def sum_range(self, largest: int) -> tuple[Array, Array]:
+        return np.array([0]), np.array([1])
+
+    def hidden_tensor(self, source: Tensor, calibrated: Tensor) -> Tensor:
+        return Tensor(calibrated.shape, DType.UINT8)
+
+    def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
+        """A real step that rounds to the padding in every channel is then masked too."""
+        (source,), padding = sources, np.array([self.padding], np.float32)
+        stored = source.rounded(padding)
+        if abs(source.real(stored) - padding) > source.scale:
+            raise InputError(
+                f'layer "{self.name}" masks {self.padding}, which the calibration lacks. Include padded inputs.'
+            )
+        finish = Rescale(np.ones(1, np.int64), np.zeros(1, np.int64), 0, 1)
+        return replace(self, bias=np.zeros(1, np.int64), finish=finish, padding=int(stored[0]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,60 +56,20 @@ class Embed(Direct):
     def run(self, *inputs: Array, zero_point: int = 0) -> Array:
         return self.table.take(inputs[0].astype(np.int64), axis=0, mode="clip").reshape(len(inputs[0]), -1)
 
+    def sum_range(self, largest: int) -> tuple[Array, Array]:
+        return np.array([self.table.min()]), np.array([self.table.max()])
 
-class Cell(enum.Enum):
-    SIMPLE = "simple"
-    LSTM = "lstm"
-    GRU = "gru"
-    GRU_RESET_BEFORE = "gru_reset_before"
+    def hidden_tensor(self, source: Tensor, calibrated: Tensor) -> Tensor:
+        """It spans the whole table, since the calibration may lack some tokens."""
+        return calibrated.spanning((min(float(self.table.min()), 0), max(float(self.table.max()), 0)), whole=False)
 
+    def final_scale(self, source: Tensor) -> float:
+        return float(np.abs(self.table).max()) / 2**15 or 1.0
 
-@dataclass(frozen=True, eq=False)
-class Recurrent(Direct):
-    """Runs a cell from a zero state. Its input holds each step's share of the gates' sums, in Keras's order.
-
-    A mask may be its second input. A masked step keeps the state, and gives the last output again or else zeros.
-    """
-
-    cell: Cell
-    products: tuple[Conv, ...]  # The state's share of the sums. Resetting before takes a second, for the candidate.
-    activation: Function
-    gate: Function
-    backwards: bool  # Reads the last step first.
-    sequences: bool  # Gives every output, in the order in which they are made, and not only the last.
-    flips: bool  # Reverses that order.
-    zeroes_masked: bool
-
-    @property
-    def channels(self) -> int:
-        return len(self.products[0].weights)
-
-    @property
-    def output_size(self) -> int:
-        return super().output_size if self.sequences else self.channels
-
-    @property
-    def macs(self) -> int:
-        return self.window.positions * sum(product.macs for product in self.products)
-
-    def run(self, *inputs: Array, zero_point: int = 0) -> Array:
-        steps = inputs[0].reshape(len(inputs[0]), self.window.positions, -1)
-        state = memory = np.zeros((len(steps), self.channels), np.float32)
-        outputs = []
-        for step in range(steps.shape[1])[:: -1 if self.backwards else 1]:
-            real = inputs[1][:, step, None] != 0 if len(inputs) > 1 else True
-            state, memory = np.where(real, self._advance(steps[:, step], state, memory), (state, memory))
-            outputs.append(np.where(real, state, 0) if self.zeroes_masked else state)
-        return np.hstack(outputs[:: -1 if self.flips else 1]) if self.sequences else outputs[-1]
-
-    def _advance(self, given: Array, state: Array, memory: Array) -> tuple[Array, Array]:
-        units, own = self.channels, self.products[0].run(state)
-        if self.cell is Cell.SIMPLE:
-            return self.activation(given + own), memory
-        if self.cell is Cell.LSTM:
-            admit, keep, candidate, reveal = np.hsplit(given + own, 4)
-            memory = self.gate(keep) * memory + self.gate(admit) * self.activation(candidate)
-            return self.gate(reveal) * self.activation(memory), memory
-        keep, reset = np.hsplit(self.gate(given[:, : 2 * units] + own[:, : 2 * units]), 2)
-        recalled = reset * own[:, 2 * units :] if self.cell is Cell.GRU else self.products[1].run(reset * state)
-        return keep * state + (1 - keep) * self.activation(given[:, 2 * units :] + recalled), memory
+    def quantised(self, sources: Sequence[Tensor], target: Tensor, mean_input: Array) -> Op:
+        if (sources[0].scale, sources[0].zero_point) != (1, 0) or len(self.table) > 256:
+            raise InputError(f'layer "{self.name}" takes only whole tokens from 0 to 255 in int8. Use float32.')
+        finish = self.rescale_for(target, np.ones(1))
+        table = np.rint(self.table / target.scale + target.zero_point).clip(finish.low, finish.high)
+        stored = table.astype(np.uint8 if target.dtype is DType.UINT8 else np.int32)
+        return replace(self, bias=np.zeros(1, np.int64), finish=finish, table=stored)

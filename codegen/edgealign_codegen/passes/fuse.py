@@ -11,11 +11,12 @@ from ..ir.weighted import Depthwise, Weighted
 
 def fuse(graph: Graph) -> Graph:
     makers: dict[str, Op] = {}
+    entries = graph.entries
     for op in graph.ops:
         source = op.inputs[0]
         # A product may not end the model: see `lower`.
         stays = op.output == graph.output and isinstance(makers.get(source), Multiply)
-        if source in makers and len(graph.readers(source)) == 1 and not stays:
+        if source in makers and len(graph.readers(source)) == 1 and not stays and source not in entries:
             maker = makers[source]
             if both := _activated(maker, op) or _scaled(maker, op) or _padded(maker, op):
                 op = replace(both, output=op.output)

@@ -21,4 +21,6 @@ def load_array(path: Path) -> Any:
             with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
                 return dict(arrays)
     except (ValueError, SyntaxError, EOFError, tokenize.TokenError, zipfile.BadZipFile, zlib.error):
-        raise InputError(f"{path}: not a whole .npy file of numbers, or .npz. Save it with numpy.save or savez.") from None
+        raise InputError(
+            f"{path}: not a whole .npy file of numbers, or .npz. Save it with numpy.save or savez."
+        ) from None

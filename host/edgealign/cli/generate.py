@@ -103,7 +103,9 @@ def generate(
 
     export.apply_changes(changes, folder)
     if kinds != {"tflite"}:
-        fidelity = "quantised from calibration inputs" if compiled.accuracy else "with the file's own weights and scales"
+        fidelity = (
+            "quantised from calibration inputs" if compiled.accuracy else "with the file's own weights and scales"
+        )
         if compiled.exact or precision == "float32":
             fidelity = "proved equal to Keras in float32" if compiled.exact else "equal to the model but for rounding"
         click.echo(f"{precision}, {fidelity}. Hash {compiled.hash:016x}.")

@@ -48,7 +48,10 @@ precision = click.option(
 )
 array_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 calibration = click.option(
-    "--calibration", type=array_file, metavar="X.npy", help="Typical inputs, from numpy.save or savez, for int8's ranges."
+    "--calibration",
+    type=array_file,
+    metavar="X.npy",
+    help="Typical inputs, from numpy.save or savez, for int8's ranges.",
 )
 steps = click.option(
     "--steps", type=click.IntRange(min=1), help="The longest sequence, if the model leaves its length open."

@@ -3,11 +3,11 @@
 import secrets
 import struct
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from itertools import chain, count
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from edgealign.alignment import Alignment
 from edgealign.engine.letters import check_sequence, cigar
@@ -138,14 +138,14 @@ class Client:
         return (self.call(each, sizes, row) for each in packed_inputs)
 
     def _stream(self, packed_inputs: Sequence[bytes], sizes: Sequence[int], row: int) -> list[list[Stop]]:
-        """Calls from a reset. A board that loses one may have lost its state too, so all of them are then made again."""
+        """Calls from a reset. A board that loses one may have lost its state too, so all are then made again."""
         if wrong := set(map(len, packed_inputs)) - {self.greeting.input_bytes}:
             raise InputError(f"the model takes {self.greeting.input_bytes} bytes, but was given {min(wrong)}.")
         seconds = self.channel.patience.stall + _SECONDS_A_PRODUCT * self.model.macs
 
         def attempt(first_tag: int) -> list[list[Stop]] | None:
             done: list[list[Stop]] = []
-            for each, tag in zip(packed_inputs, itertools.chain([first_tag], self._tags), strict=False):
+            for each, tag in zip(packed_inputs, chain([first_tag], self._tags), strict=False):
                 stops = Call(self.channel, tag, each, sizes, row, seconds, self.model.stateful and not done).run()
                 if stops is None:
                     return None

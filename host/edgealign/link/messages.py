@@ -21,7 +21,7 @@ _GREETING = struct.Struct("<B?BQQIIIIQ")
 _JOB = struct.Struct("<II5B")
 _MAP = struct.Struct("<II4B")
 _TOTALS = struct.Struct("<?qIIIIqIQ")
-_CALL = struct.Struct("<I?")
+_CALL = struct.Struct("<IB")
 _STATUS = struct.Struct("<IIIQ?")
 _PLACE = struct.Struct("<II")
 

@@ -99,10 +99,9 @@ class Conversion:
             inputs, binary = self._calibration and load_array(self._calibration), self._binary_input
             graph = convert(model, self.precision, binary_input=binary, calibration=inputs, steps=self._steps)
         macs = sum(op.macs for op in graph.ops)
-        facts = {"hash": graph.hash, "exact": graph.exact, "output_scale": graph.output_scale, "macs": macs}
-        facts |= {"accuracy": graph.accuracy, "stateful": graph.stateful}
+        facts = {name: getattr(graph, name) for name in ("hash", "exact", "accuracy", "output_scale", "stateful")}
         sources = emit_c(graph, defines=self.family.defines if self.family else TRACED)
-        return facts | {"sources": sources, "pickled_graph": pickle.dumps(graph)}
+        return facts | {"macs": macs, "sources": sources, "pickled_graph": pickle.dumps(graph)}
 
 
 def _own_int8(model: Any) -> tuple[bool, bool]:

@@ -30,7 +30,8 @@ def resolve(name: ModelName) -> Path:
         return path.parent
     if not path.is_file() and not (path / "saved_model.pb").is_file():
         raise InputError(
-            f"{name}: no such model. Give a .keras, .h5 or .tflite file, a SavedModel, or one of: {', '.join(shipped())}."
+            f"{name}: no such model. Give a .keras, .h5 or .tflite file, a SavedModel folder, "
+            f"or one of: {', '.join(shipped())}."
         )
     return path
 

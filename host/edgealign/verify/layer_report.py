@@ -126,7 +126,9 @@ class LayerReport(Subject):
             shape = "x".join(map(str, layer.shape))
             rows.append([layer.name, shape, f"{layer.macs:,}", *layer.error.cells(), *cost, *mark])
         macs = sum(layer.macs for layer in self.layers)
-        rows.append([f"whole, against {self.runtime}", "", f"{macs:,}", *self.error.cells(), *self._cost_cells(self.cost)])
+        rows.append(
+            [f"whole, against {self.runtime}", "", f"{macs:,}", *self.error.cells(), *self._cost_cells(self.cost)]
+        )
         lines = [
             self.heading,
             f"Checked {self.inputs:,} inputs. Errors are against float32, and {unit} are for one input.",
@@ -140,9 +142,8 @@ class LayerReport(Subject):
         if self.outliers:
             lines.append(f"Outliers, which int8 clamps and the errors leave out: {self.outliers:,}.")
         if self.error.choices:
-            lines.append(
-                f"The largest along the last axis is {self.runtime}'s in {self.error.same_choices:,} of {self.error.choices:,}."
-            )
+            same = f"{self.error.same_choices:,} of {self.error.choices:,}"
+            lines.append(f"The largest along the last axis is {self.runtime}'s in {same}.")
         return "\n".join([*lines, f"{self.problem}\nFAIL" if self.problem else "PASS"])
 
     def _cost_cells(self, cost: int) -> list[str]:

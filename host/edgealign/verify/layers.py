@@ -69,7 +69,9 @@ def verify_layers(
     for part in batches(graph, len(values)):
         batch, calls = values[part], []
         if not np.isfinite(wanted := own_outputs(network, graph, batch)).all():
-            raise InputError(f"the model overflows float32 on these inputs, even in {report.runtime}. Give typical inputs.")
+            raise InputError(
+                f"the model overflows float32 on these inputs, even in {report.runtime}. Give typical inputs."
+            )
         packed = [each.tobytes() for each in encode_for_c(graph, batch)]
         for stops in board.calls(packed, [tensor.bytes for _, tensor in results]):
             calls.append(stops)

@@ -108,6 +108,9 @@ NN_INLINE void nn_pool_block(const nn_layer *layer, const nn_value *input, const
             }
             taps++;
         }
+    if (mask && !taps)
+        for (int v = 0; v < parts; v++)
+            sums[v] = nn_all(layer->zero_point);
     const nn_sum divisor = (nn_sum)(layer->averages && taps ? taps : 1);
     NN_UNROLL(4)
     for (int v = 0; v < parts; v++)

@@ -7,10 +7,10 @@
 #include "ea_nn_conv.h"
 #include "ea_nn_curves.h"
 #include "ea_nn_lookup.h"
+#include "ea_nn_sequences.h"
 #include "ea_nn_slide.h"
 
 #if !NN_INTEGER
-#include "ea_nn_sequences.h"
 #endif
 
 NN_INLINE void nn_unpack(const uint8_t *restrict bits, nn_value *restrict output, int count)

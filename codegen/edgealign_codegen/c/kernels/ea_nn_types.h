@@ -145,7 +145,8 @@ typedef struct nn_layer {
     nn_function activation, gate;
     nn_cell cell;
     const struct nn_layer *state, *candidate; /* A cell's products. */
-    bool backwards, sequences, flips, zeroes_masked;
+    bool backwards, sequences, flips, zeroes_masked, stateful;
+    int32_t given_factor; /* A step of an integer cell's input, with 20 fractional bits. */
 } nn_layer;
 
 NN_INLINE int nn_smaller(int a, int b)

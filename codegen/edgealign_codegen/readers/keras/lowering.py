@@ -1,5 +1,6 @@
 """Keras layers to a float32 graph."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -7,10 +8,13 @@ from edgealign_codegen.errors import InputError
 from edgealign_codegen.ir import Activation, DType, Graph, Op, Tensor
 from edgealign_codegen.ir.combining import Multiply, Pool
 from edgealign_codegen.ir.curves import TRUNCATE, Curve, Function
+from edgealign_codegen.ir.joined import JoinedTensor
 
 from . import nodes
 from .catalogue import lower_call
 from .loading import import_keras
+from .merging import concatenate
+from .rearranging import gather, places
 from .sequences import with_own_mask
 from .site import FLOAT_TYPES, Draft, Site, UnsupportedError, Value
 
@@ -21,62 +25,90 @@ _TAKING_INTEGERS = ("Embedding", "Flatten", "Reshape", "Sequential", "Functional
 
 
 def lower(model: Any, binary_input: bool, steps: int | None = None) -> Graph:
-    shape = input_shape(model, steps)
-    draft = Draft({"input": Tensor(shape, DType.BIT if binary_input else DType.FLOAT32)})
-    output = _lower_model(draft, model, Value("input", shape))
+    shapes = input_shapes(model, steps)
+    if len(shapes) > 1 and binary_input:
+        raise InputError(f'model "{model.name}" has several inputs, which cannot be packed as bits.')
+    draft = Draft({"input": Tensor(shapes[0], DType.BIT if binary_input else DType.FLOAT32)})
+    outputs = _lower_model(draft, model, _gathered(draft, model, shapes) if shapes[1:] else [Value("input", shapes[0])])
     if draft.refused:
         raise UnsupportedError(*dict.fromkeys(draft.refused))
-    if output.tensor == "input":
+    site, output = Site(draft, model, outputs), outputs[0]
+    tensor = Tensor(output.shape)
+    if outputs[1:]:
+        tensor = _joined([each.shape for each in outputs], model.output, model.output_names)
+        site.name = "outputs"
+        output = concatenate(site, [replace(each, shape=(math.prod(each.shape),)) for each in outputs], 0)
+    elif output.tensor == "input":
         raise InputError(f'model "{model.name}" has no layer that computes anything.')
-    if any(isinstance(op, Multiply) and op.output == output.tensor for op in draft.ops):
+    elif any(isinstance(op, Multiply) and op.output == output.tensor for op in draft.ops):
         # In int8 the last op's scale is chosen from one input's, but a product's depends on both.
-        output = Site(draft, model, [output]).pointwise(Pool, output, "output", average=False)
-    draft.tensors[output.tensor] = Tensor(output.shape)
-    return Graph(draft.tensors, (), "input", output.tensor).with_ops(_needed(draft.ops, output.tensor))
+        output = site.pointwise(Pool, output, "output", average=False)
+    draft.tensors[output.tensor] = tensor
+    graph = Graph(draft.tensors, (), "input", output.tensor).with_ops(_needed(draft.ops, output.tensor))
+    if len(graph.entries) != len(shapes) or output.tensor in graph.entries:
+        raise InputError(f'model "{model.name}" has an input that no layer uses. Remove it.')
+    return graph
 
 
 def has_open_length(model: Any) -> bool:
-    """Whether the model takes sequences of any length."""
-    return None in _ends(model)[0].shape[1:2]
+    """Whether the model has one input, and takes sequences of any length."""
+    return [None in source.shape[1:2] for source in _inputs(model)] == [True]
 
 
-def input_shape(model: Any, steps: int | None = None) -> tuple[int, ...]:
-    source = _ends(model)[0]
-    shape = list(source.shape[1:])
-    if has_open_length(model):
-        if steps is None or steps < 1:
+def input_shapes(model: Any, steps: int | None = None) -> list[tuple[int, ...]]:
+    """The shape of each input, without the batch. `steps` is the length of those that leave it open."""
+    sources, shapes = _inputs(model), []
+    for source in sources:
+        shape = list(source.shape[1:])
+        if None in shape[:1]:
+            if steps is None or steps < 1:
+                raise InputError(
+                    f'input "{source.name}" has shape {source.shape}, so its length must be fixed. '
+                    "Give the longest as --steps, and pad shorter sequences with what the model masks."
+                )
+            shape[0] = steps
+        if not shape or not all(shape):
             raise InputError(
-                f'input "{source.name}" has shape {source.shape}, so its length must be fixed. '
-                "Give the longest as --steps, and pad shorter sequences with what the model masks."
+                f'input "{source.name}" has shape {source.shape}. Every size but the length must be fixed, above 0.'
             )
-        shape[0] = steps
-    if not shape or not all(shape):
-        raise InputError(
-            f'input "{source.name}" has shape {source.shape}. Every size but the length must be fixed, above 0.'
-        )
-    if steps not in (None, shape[0]):
-        raise InputError(f'input "{source.name}" always has {shape[0]} steps, not {steps}.')
-    return tuple(map(int, shape))
+        shapes.append(tuple(map(int, shape)))
+    if steps not in (None, *(shape[0] for shape in shapes)):
+        raise InputError(f'input "{sources[0].name}" always has {shapes[0][0]} steps, not {steps}.')
+    return shapes
 
 
-def _ends(model: Any) -> tuple[Any, Any]:
+def _inputs(model: Any) -> list[Any]:
     if not isinstance(model, import_keras().Model):
         raise InputError(f"expected a Keras model, not {type(model).__name__}.")
     if not type(model).__module__.startswith("keras.") or not getattr(model, "inputs", None):
         raise InputError(f'model "{model.name}" must be Sequential or Functional, and start with keras.Input.')
-    if len(model.inputs) != 1 or len(model.outputs) != 1:
-        raise InputError(
-            f'model "{model.name}" has {len(model.inputs)} inputs and {len(model.outputs)} outputs. '
-            "Only one of each is supported."
-        )
-    return model.inputs[0], model.outputs[0]
+    return list(model.inputs)
 
 
-def _lower_model(draft: Draft, model: Any, source: Value) -> Value:
-    first, last = _ends(model)
-    values = {id(first): replace(source, untruncated=True) if "int" in first.dtype else source}
+def _joined(shapes: list[tuple[int, ...]], structure: object, names: list[str]) -> JoinedTensor:
+    """The tensor for a model's inputs or outputs. Keras lists those of a dict in the order of their keys."""
+    keys = sorted(structure) if isinstance(structure, dict) and len(structure) == len(shapes) else []
+    return JoinedTensor.of(shapes, keys or names, keyed=bool(keys))
+
+
+def _gathered(draft: Draft, model: Any, shapes: list[tuple[int, ...]]) -> list[Value]:
+    """Each of several inputs, copied out of the graph's one."""
+    draft.tensors["input"] = joined = _joined(shapes, model.input, [source.name for source in model.inputs])
+    site, values = Site(draft, model, [Value("input", joined.shape)]), []
+    for name, view in zip(joined.names, joined.split(places((1, joined.size))), strict=True):
+        site.name = name
+        values.append(gather(site, site.source, view[0]))
+    return values
+
+
+def _lower_model(draft: Draft, model: Any, sources: list[Value]) -> list[Value]:
+    given = zip(_inputs(model), sources, strict=True)
+    values = {id(first): replace(each, untruncated=True) if "int" in first.dtype else each for first, each in given}
     # Attention takes the masks off its inputs, so it matters which of their readers run after it.
-    pending = [last, *reversed(nodes.in_running_order(model))] if nodes.has_attention(model) else [last]
+    pending = [
+        *reversed(model.outputs),
+        *(reversed(nodes.in_running_order(model)) if nodes.has_attention(model) else ()),
+    ]
     while pending:
         tensor = pending[-1]
         if id(tensor) in values:
@@ -90,19 +122,20 @@ def _lower_model(draft: Draft, model: Any, source: Value) -> Value:
             continue
         site = Site(draft, node.operation, [values[id(each)] for each in operands])
         try:
-            values[id(tensor)] = _lower_node(site, node, values)
+            made = _lower_node(site, node, values)
+            values.update(zip(map(id, node.outputs if made[1:] else [tensor]), made, strict=True))
         except InputError as error:
             if isinstance(error, UnsupportedError):
                 draft.refused += error.layers
             elif not draft.refused:  # After a refusal, the fault may lie with the guess below.
                 raise
             # The walk goes on, to find every layer that is refused.
-            shape = tuple(source.shape[0] if size is None else size for size in tensor.shape[1:])
+            shape = tuple(sources[0].shape[0] if size is None else size for size in tensor.shape[1:])
             values[id(tensor)] = Value("refused", shape or (1,))
-    return values[id(last)]
+    return [values[id(last)] for last in model.outputs]
 
 
-def _lower_node(site: Site, node: Any, values: dict[int, Value]) -> Value:
+def _lower_node(site: Site, node: Any, values: dict[int, Value]) -> list[Value]:
     operands = nodes.operands(node)
     nested = type(site.layer).__module__.startswith("keras.") and site.kind in ("Sequential", "Functional")
     if not nested and site.lowering is None:
@@ -126,7 +159,7 @@ def _lower_node(site: Site, node: Any, values: dict[int, Value]) -> Value:
         if mask is None or len(operands) > 1:
             raise site.unsupported("a mask that is neither its input's nor keras.ops.not_equal(x, number)")
         site.inputs = [with_own_mask(site, values[id(mask.tensor)], mask.padding, mask.over_channels)]
-    return _lower_model(site.draft, site.layer, site.source) if nested else lower_call(site)
+    return _lower_model(site.draft, site.layer, site.inputs) if nested else [lower_call(site)]
 
 
 def _truncated(site: Site, value: Value) -> Value:

@@ -6,7 +6,8 @@ import numpy as np
 
 from edgealign_codegen.ir import Activation, Window
 from edgealign_codegen.ir.combining import Pool
-from edgealign_codegen.ir.sequences import Cell, Embed, Mask, Recurrent
+from edgealign_codegen.ir.recurrent import Cell, Recurrent
+from edgealign_codegen.ir.sequences import Embed, Mask
 from edgealign_codegen.ir.weighted import Conv
 
 from .activations import function_of
@@ -81,7 +82,8 @@ def _recurrent(site: Site, direction: str = "") -> Value:
     site.require_stock()
     if type(layer).__name__ not in _CELLS:
         raise site.unsupported()
-    site.require("stateful", False)
+    if layer.stateful and (direction or layer.go_backwards or source.mask):
+        raise site.unsupported("stateful=True and a mask or a backward pass")
     site.require("return_state", False)
     site.require_rank(2)
     cell, units = _CELLS[type(layer).__name__], layer.cell.units
@@ -108,6 +110,7 @@ def _recurrent(site: Site, direction: str = "") -> Value:
         gate=function_of(site, "activation" if cell is Cell.SIMPLE else "recurrent_activation"),
         backwards=bool(layer.go_backwards),
         sequences=bool(layer.return_sequences),
+        stateful=bool(layer.stateful),
         flips=direction == "backward",
         zeroes_masked=bool(layer.zero_output_for_mask),
     )

@@ -10,7 +10,7 @@ from edgealign_codegen.ir import Array, DType, Graph, Op, Rescale, Tensor
 from edgealign_codegen.ir.check import check
 from edgealign_codegen.ir.combining import POOL_UNIT, Merge, Pool
 from edgealign_codegen.ir.curves import Softmax
-from edgealign_codegen.ir.sequences import Recurrent
+from edgealign_codegen.ir.recurrent import Recurrent
 from edgealign_codegen.ir.weighted import Weighted
 
 from .rescaling import Fit, Line, fit

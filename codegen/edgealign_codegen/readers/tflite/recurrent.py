@@ -4,7 +4,7 @@ import numpy as np
 
 from edgealign_codegen.ir import Activation, Window
 from edgealign_codegen.ir.curves import Function
-from edgealign_codegen.ir.sequences import Cell, Recurrent
+from edgealign_codegen.ir.recurrent import Cell, Recurrent
 from edgealign_codegen.ir.weighted import Conv
 
 from .site import Lowering, Site, UnsupportedError, Value
