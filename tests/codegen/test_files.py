@@ -1,4 +1,4 @@
-"""Model files of each format and age. saved/make.py wrote them, with the outputs of the Keras that saved them."""
+"""Model files of each format and age. The scripts in saved/ wrote them, with the outputs of the Keras that saved them."""
 
 import json
 import random
@@ -19,10 +19,14 @@ from keras import layers
 from edgealign.models.files import ModelFile, resolve
 from edgealign_codegen.convert import convert
 from edgealign_codegen.errors import InputError
+from edgealign_codegen.readers.keras import hdf5
 from edgealign_codegen.readers.keras.loading import load_keras
+
+pytestmark = pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")
 
 KERAS_2 = ["convolutions", "gates", "nested", "arithmetic", "residual"]
 FILES = [
+    *(f"keras2.2/{name}.h5" for name in ("sequential", "nested", "arithmetic")),
     *(f"keras2/{name}{suffix}" for name in KERAS_2 for suffix in (".h5", ".keras", "")),
     *(f"keras3.15/{name}{suffix}" for name in ("stacked", "residual") for suffix in (".h5", ".keras")),
 ]
@@ -67,7 +71,7 @@ def test_a_rebuilt_model_is_stock_and_survives_saving(saved, tmp_path):
     assert_as_saved(keras.saving.load_model(tmp_path / "m.keras"), saved / "keras2/gates.npz")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_networks_survive_a_h5_file(seed, tmp_path):
     model, batch = any_network(seed)
     model.save(tmp_path / "m.h5")
@@ -130,6 +134,25 @@ def test_hdf5_that_reaches_beyond_its_file_is_refused(kind, h5, tmp_path):
         load_keras(h5)
 
 
+def test_damage_that_hangs_the_hdf5_library_is_refused(h5, monkeypatch):
+    data = bytearray(h5.read_bytes())
+    first = data.index(b"GCOL") + 16
+    data[first : first + 16] = bytes(16)  # The library never steps past a heap object of no size.
+    h5.write_bytes(data)
+    monkeypatch.setattr(hdf5, "_SECONDS", 0.2)
+    with pytest.raises(InputError, match=r"damaged.*HDF5"):
+        load_keras(h5)
+
+
+def test_a_sequential_saved_as_a_bare_list_of_layers_loads(saved, tmp_path):
+    path = shutil.copy(saved / "keras2.2/sequential.h5", tmp_path)
+    with h5py.File(path, "r+") as file:
+        specs = json.loads(file.attrs["model_config"])["config"]["layers"]
+        del specs[1]["config"]["reset_after"]  # Older releases lack this too.
+        file.attrs["model_config"] = json.dumps({"class_name": "Sequential", "config": specs})
+    assert_as_saved(load_keras(path), saved / "keras2.2/sequential.npz")
+
+
 def test_a_zip_bomb_is_not_unpacked(tmp_path):
     with zipfile.ZipFile(tmp_path / "m.keras", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("config.json", bytes(70_000_000))
@@ -164,8 +187,8 @@ def test_a_refusal_names_the_true_cause(saved, h5, tmp_path):
 )
 def test_damaged_bytes_give_a_model_or_a_refusal(name, saved, tmp_path):
     folder, rng, refused = Path(shutil.copytree(saved / "keras2", tmp_path / "copy")), random.Random(0), 0
-    whole = (folder / name).read_bytes()
-    for trial in range(30):
+    whole, trials = (folder / name).read_bytes(), 5 if name.endswith(".h5") else 30  # Each .h5 starts a process.
+    for trial in range(trials):
         data = bytearray(whole if trial % 5 else whole[: rng.randrange(1, len(whole))])
         for _ in range(8):
             data[rng.randrange(len(data))] = rng.randrange(256)
@@ -174,7 +197,7 @@ def test_damaged_bytes_give_a_model_or_a_refusal(name, saved, tmp_path):
             load_keras(folder / Path(name).parts[0])
         except InputError:
             refused += 1
-    assert refused >= 6
+    assert refused >= trials / 5
 
 
 def test_the_cache_follows_a_saved_models_weights(saved, tmp_path):

@@ -1,9 +1,14 @@
 """Reads HDF5: a whole model in a .h5 file, or the weights within a .keras file."""
 
+import faulthandler
 import functools
 import io
 import itertools
 import json
+import os
+import pickle
+import subprocess
+import sys
 from typing import Any
 
 import h5py  # type: ignore[import-untyped]
@@ -14,9 +19,34 @@ from edgealign_codegen.errors import InputError
 from .saved import MOST_BYTES, Array, Matches, Part, Saved, damaged, paired, reading
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_SECONDS = 5.0
+_BYTES_A_SECOND = 20_000_000
 
 
 def read_h5(data: bytes) -> Saved:
+    """Parses a .h5 file in a child process, since it has no checksums and a wrong byte can hang the HDF5 library."""
+    code = f"import {__name__} as reader; reader.serve({_SECONDS + len(data) / _BYTES_A_SECOND})"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    child = subprocess.run([sys.executable, "-P", "-c", code], input=data, capture_output=True, env=environment)
+    if child.returncode:
+        raise damaged("the HDF5 library hangs or crashes on it")
+    result: Saved | InputError = pickle.loads(child.stdout)
+    if isinstance(result, InputError):
+        raise result
+    return result
+
+
+def serve(seconds: float) -> None:
+    """The child's side of read_h5, which gives up after `seconds`."""
+    data = sys.stdin.buffer.read()
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    try:
+        pickle.dump(_parse(data), sys.stdout.buffer)
+    except InputError as error:
+        pickle.dump(error, sys.stdout.buffer)
+
+
+def _parse(data: bytes) -> Saved:
     with reading("its HDF5"), h5py.File(io.BytesIO(data)) as file:
         arrays = _arrays(file)
         if "model_config" not in file.attrs:

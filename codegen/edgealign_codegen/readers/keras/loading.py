@@ -15,6 +15,7 @@ from .screening import screen
 __all__ = ["import_keras", "load_keras", "silenced_stderr"]
 
 _SIZES = {"units", "filters", "input_dim", "output_dim", "depth_multiplier", "num_heads", "key_dim", "value_dim"}
+_HARMLESS_SIZE = 4096  # A model that was never built has sizes, but no weights.
 
 
 def load_keras(path: str | Path) -> Any:
@@ -66,7 +67,7 @@ def _check_sizes(saved: Saved) -> None:
     """Keras makes a layer's variables before it reads them, so a false size could fill the memory."""
     for entry in entries(saved.config):
         for option in _SIZES & entry.keys():
-            if isinstance(size := entry[option], int) and size > saved.numbers:
+            if isinstance(size := entry[option], int) and size > max(saved.numbers, _HARMLESS_SIZE):
                 raise damaged(
                     f'layer "{entry.get("name")}" has {option}={size}, but {saved.numbers} weights are stored'
                 )

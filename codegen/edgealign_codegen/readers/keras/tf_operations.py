@@ -16,6 +16,7 @@ _SYNONYMS = {
     "addv2": "add", "biasadd": "add", "bias_add": "add", "sub": "subtract", "mul": "multiply", "realdiv": "divide",
     "truediv": "divide", "neg": "negative", "swish": "silu", "expanddims": "expand_dims", "reduce_mean": "mean",
     "reduce_max": "max", "reduce_sum": "sum", "stop_gradient": "identity", "stopgradient": "identity",
+    "leakyrelu": "leaky_relu", "logsoftmax": "log_softmax",
 }  # fmt: skip
 
 
@@ -75,6 +76,7 @@ def _operations() -> dict[str, Callable[..., Any]]:
         "squeeze": lambda x, axis: ops.squeeze(x, axis),
         "transpose": lambda x, perm, conjugate=False: ops.transpose(x, list(perm)),
         "getitem": _getitem,
+        "stridedslice": _strided_slice,
     }
 
 
@@ -85,3 +87,16 @@ def _operand(value: Any) -> Any:
 def _getitem(x: Any, slice_spec: Any) -> Any:
     keys = slice_spec if isinstance(slice_spec, list | tuple) else [slice_spec]
     return x[tuple(slice(key["start"], key["stop"], key["step"]) if isinstance(key, dict) else key for key in keys)]
+
+
+def _strided_slice(x: Any, begin: list[int], end: list[int], strides: list[int], **masks: str) -> Any:
+    """A graph's form of `x[...]`, in which each mask has a bit for each key."""
+
+    def key(n: int) -> Any:
+        flags = {name.removesuffix("_mask") for name, bits in masks.items() if int(bits) >> n & 1}
+        for flag, meaning in (("ellipsis", ...), ("new_axis", None), ("shrink_axis", begin[n])):
+            if flag in flags:
+                return meaning
+        return slice(None if "begin" in flags else begin[n], None if "end" in flags else end[n], strides[n])
+
+    return x[tuple(map(key, range(len(begin))))]
