@@ -1,4 +1,4 @@
-"""Model files of each format and age. The scripts in saved/ wrote them, with the outputs of the Keras that saved them."""
+"""Model files of each format and age, with the outputs of the Keras that saved them. See the scripts in saved."""
 
 import json
 import random
