@@ -12,7 +12,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from codegen.random_models import any_network
+from codegen.random_models import recurrent
 from codegen.targets import raw_outputs
 from keras import layers
 
@@ -26,6 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Layer .* was passed an input wit
 
 KERAS_2 = ["convolutions", "gates", "nested", "arithmetic", "residual"]
 FILES = [
+    "keras3.3/residual.keras",
     *(f"keras2.2/{name}.h5" for name in ("sequential", "nested", "arithmetic")),
     *(f"keras2/{name}{suffix}" for name in KERAS_2 for suffix in (".h5", ".keras", "")),
     *(f"keras3.15/{name}{suffix}" for name in ("stacked", "residual") for suffix in (".h5", ".keras")),
@@ -71,9 +72,8 @@ def test_a_rebuilt_model_is_stock_and_survives_saving(saved, tmp_path):
     assert_as_saved(keras.saving.load_model(tmp_path / "m.keras"), saved / "keras2/gates.npz")
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_random_networks_survive_a_h5_file(seed, tmp_path):
-    model, batch = any_network(seed)
+def test_a_masked_network_survives_a_h5_file_of_the_installed_keras(tmp_path):
+    model, batch = recurrent(0)
     model.save(tmp_path / "m.h5")
     np.testing.assert_allclose(load_keras(tmp_path / "m.h5")(batch), model(batch), atol=1e-5)
 

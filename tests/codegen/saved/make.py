@@ -1,6 +1,6 @@
 """Writes the models in this folder, and the outputs that the Keras which saved them gives.
 
-Run it as `python make.py tf_keras` with tf-keras installed, and as `python make.py keras` with Keras 3.15.
+Run it as `python make.py tf_keras` with tf-keras installed, and as `python make.py keras` with Keras 3.3 and 3.15.
 Files are kept packed in a .tar.xz, since HDF5 is mostly padding.
 """
 
@@ -107,7 +107,7 @@ with tempfile.TemporaryDirectory() as scratch:
         name, suffixes = "keras2", [".h5", ".keras", ""]
         models = [convolutions, gates, nested, arithmetic, residual]
     else:
-        name, suffixes, models = "keras3.15", [".h5", ".keras"], [stacked, residual]
+        name, suffixes, models = "keras" + keras.__version__.rpartition(".")[0], [".h5", ".keras"], [stacked, residual]
     for make in models:
         write(Path(scratch), make, suffixes)
     with tarfile.open(Path(__file__).with_name(f"{name}.tar.xz"), "w:xz") as archive:

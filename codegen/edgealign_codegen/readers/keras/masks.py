@@ -87,12 +87,12 @@ class Masks:
 
     def _merged(self, layer: Any, output: Any, masks: list[Any]) -> Any:
         present = list({id(mask): mask for mask in masks if mask is not None}.values())
-        if not present:
+        if not present or (3, 0) <= self.version < _MERGED_BY_OR:  # The first releases of Keras 3 lost them here.
             return None
         along_steps = getattr(layer, "axis", -1) not in (-1, len(output.shape) - 1)
         if along_steps or any(mask is _UNKNOWN for mask in present):
             return _UNKNOWN
-        if self.version < _MERGED_BY_OR:
+        if self.version < (3, 0):
             return functools.reduce(import_keras().ops.logical_and, present)
         return None if any(mask is None for mask in masks) else functools.reduce(import_keras().ops.logical_or, present)
 
