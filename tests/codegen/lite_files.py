@@ -161,6 +161,27 @@ def reshapes(kind):
     return file
 
 
+def moves(kind):
+    file = File(kind, (4, 3, 2))
+    for padding, taps, shape in ((SAME, (3, 4), (1, 8, 9, 2)), (VALID, (2, 5), (1, 17, 29, 2))):
+        kernel, bias = file.weights((2, *taps, 2))
+        settings = options("TransposeConv", padding=padding, strideH=2, strideW=3)
+        file.add("TRANSPOSE_CONV", [file.integers(shape), kernel, file.last, bias], shape, settings, 0.01)
+    same = {"scale": 0.01}
+    bounds = [file.integers(each) for each in ([0, -2, 1, 0], [1, 0, 20, 2], [1, -4, 5, 1])]
+    x = file.add("STRIDED_SLICE", [file.last, *bounds], (1, 4, 4, 2), options("StridedSlice", endMask=2), **same)
+    x = file.add("SLICE", [x, file.integers([0, 1, 0, 0]), file.integers([1, -1, 2, 2])], (1, 3, 2, 2), **same)
+    resize = options("ResizeNearestNeighbor", halfPixelCenters=True)
+    x = file.add("RESIZE_NEAREST_NEIGHBOR", [x, file.integers([6, 6])], (1, 6, 6, 2), resize, **same)
+    x = file.add("TRANSPOSE", [x, file.integers([0, 3, 1, 2])], (1, 2, 6, 6), **same)
+    shape = 1, 4, 6, 6
+    x = file.add("TILE", [x, file.integers([1, 2, 1, 1])], shape, **same)
+    rows = file.add("MEAN", [x, file.integers([2])], (1, 4, 1, 6), options("Reducer", keepDims=True), 0.007, 11)
+    x = file.add("SUB", [rows, x], shape, options("Sub"), **same)
+    file.add("MUL", [rows, x], shape, options("Mul"), 0.002, 5)
+    return file
+
+
 def inputs_for(model, count=40):
     return np.random.default_rng(1).normal(0, 1.5, (count, *model.input_shape)).astype(np.float32)
 

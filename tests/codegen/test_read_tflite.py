@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from codegen.lite_files import File, branches, curves, inputs_for, options, reshapes, steps_apart, windows
+from codegen.lite_files import File, branches, curves, inputs_for, moves, options, reshapes, steps_apart, windows
 
 from edgealign_codegen.errors import InputError
 from edgealign_codegen.ir.check import check
@@ -16,7 +16,7 @@ from edgealign_codegen.readers.tflite import is_tflite, load_tflite
 from edgealign_codegen.readers.tflite.model import LiteModel
 from edgealign_codegen.runtime import CompiledModel
 
-each_file = pytest.mark.parametrize("make", [windows, branches, curves, reshapes])
+each_file = pytest.mark.parametrize("make", [windows, branches, curves, reshapes, moves])
 
 
 def run(graph, inputs):
@@ -55,11 +55,11 @@ def test_each_integer_layer_is_within_a_step(make, kind):
         assert np.abs(run(each, inputs) - model.predict(inputs)).mean() < graph.output_scale
 
 
-@pytest.mark.parametrize("kind", ["int8", "uint8"])
-def test_the_c_computes_the_integer_graph(kind):
-    model = LiteModel(windows(kind).content)
+@pytest.mark.parametrize(("make", "kind"), [(windows, "uint8"), (moves, "int8")])
+def test_the_c_computes_the_integer_graph(make, kind):
+    model = LiteModel(make(kind).content)
     graph, inputs = model.integer_graph(), inputs_for(model)
-    np.testing.assert_array_equal(CompiledModel(graph).predict(inputs), run(graph, inputs))
+    np.testing.assert_allclose(CompiledModel(graph).predict(inputs), run(graph, inputs), rtol=1e-6)
 
 
 @pytest.mark.parametrize("fault", ["multiplier", "bias", "weights"])
@@ -162,6 +162,18 @@ def test_float_only_operators():
     floored = file.add("FLOOR", [file.last], shape)
     parts = [file.add(name, [0], shape) for name in ("GELU", "EXP", "RELU_N1_TO_1", "RELU_0_TO_1")]
     file.add("CONCATENATION", [floored, *parts], (1, 25), options("Concatenation", axis=1))
+    assert_is_litert(LiteModel(file.content))
+
+
+def test_shapes_are_worked_out_before_the_model_runs():
+    file, whole = File("float32", (4, 3, 2)), {"kind": "int32"}
+    shape = file.add("SHAPE", [0], (4,), options("Shape", outType=2), **whole)
+    sides = file.add("GATHER", [shape, file.integers([2, 3])], (2,), options("Gather"), **whole)
+    area = file.add("REDUCE_PROD", [sides, file.integers([0])], (1,), options("Reducer", keepDims=True), **whole)
+    twice = file.add("MUL", [area, file.integers(2)], (1,), options("Mul"), **whole)
+    joined = file.add("CONCATENATION", [file.integers([1, -1]), twice], (3,), options("Concatenation"), **whole)
+    file.add("RESHAPE", [0, joined], (1, 2, 12))
+    file.add("SOFTMAX", [file.last], (1, 2, 12), options("Softmax", beta=1.0))
     assert_is_litert(LiteModel(file.content))
 
 

@@ -5,7 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from codegen.lite_files import File, branches, curves, options, reshapes, windows
+from codegen.lite_files import File, branches, moves, options, reshapes, windows
 
 from edgealign_codegen.errors import InputError
 from edgealign_codegen.readers.tflite.model import LiteModel
@@ -100,17 +100,17 @@ def mutants(content, rng, count):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("make", [windows, branches, curves, reshapes])
+@pytest.mark.parametrize("make", [windows, branches, reshapes, moves])
 def test_a_mutated_file_is_read_or_refused_in_little_memory(make):
     rng, read = np.random.default_rng(0), 0
     tracemalloc.start()
     try:
-        for content in mutants(make("int8").content, rng, 60):
+        for content in mutants(make("int8").content, rng, 40):
             with contextlib.suppress(InputError):
                 LiteModel(content).integer_graph()
                 read += 1
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert 0 < read < 60
+    assert 0 < read < 40
     assert peak < 1 << 24

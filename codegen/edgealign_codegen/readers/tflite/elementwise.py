@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from edgealign_codegen.ir import Activation, Window
-from edgealign_codegen.ir.combining import Add, Pool
+from edgealign_codegen.ir.combining import Add, Multiply, Pool
 from edgealign_codegen.ir.curves import Curve, Function, Softmax
 from edgealign_codegen.ir.weighted import Depthwise
 
+from .moving import broadcast
 from .site import Coding, Constant, Lowering, Site, UnsupportedError, Value
 
 _CLAMPS = {
@@ -18,6 +19,7 @@ _CLAMPS = {
     "RELU_0_TO_1": Activation(low=0, high=1),
     "FLOOR": Activation(floor=True),
 }
+_ON_SIZES: dict[str, np.ufunc] = {"ADD": np.add, "SUB": np.subtract, "MUL": np.multiply}
 _CURVES = {
     "LOGISTIC": Function("sigmoid"),
     "TANH": Function("tanh"),
@@ -65,17 +67,49 @@ def _softmax(site: Site) -> Value:
     return site.add(Softmax, [source], source.shape, _window(source.shape))
 
 
-def _arithmetic(site: Site) -> Value:
+def _arithmetic(site: Site) -> Value | Constant:
     kind, first, second = site.operator.kind, site.operand(0), site.operand(1)
     finish = site.fused(site.options(f"{kind.title()}Options"), 0)
-    if isinstance(first, Constant) or isinstance(second, Constant) or kind in ("MUL", "DIV"):
+    if isinstance(first, Constant) and isinstance(second, Constant) and kind != "DIV":
+        return _of_sizes(site, first, second)
+    if isinstance(first, Constant) or isinstance(second, Constant) or kind == "DIV":
         return _affine(site, finish)
-    rank = max(len(first.shape), len(second.shape))
-    shape = _with_rank(first.shape, rank)
-    if shape != _with_rank(second.shape, rank):
-        raise UnsupportedError("of two tensors of different shapes")
+    shape = _joint_shape(site, first.shape, second.shape)
+    if kind == "MUL":
+        return _product(site, [first, second], shape, finish)
     weights = np.array([1, -1 if kind == "SUB" else 1], np.float32)
-    return site.add(Add, [first, second], shape, _window(shape), weights=weights, finish=finish)
+    sources = [broadcast(site, each, shape) for each in (first, second)]
+    return site.add(Add, sources, shape, _window(shape), weights=weights, finish=finish)
+
+
+def _joint_shape(site: Site, first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int, ...]:
+    rank = max(len(first), len(second), 1)
+    pairs = list(zip(_with_rank(first, rank), _with_rank(second, rank), strict=True))
+    site.require(all(min(pair) in (1, max(pair)) for pair in pairs), f"combines the shapes {first} and {second}")
+    return tuple(map(max, pairs))
+
+
+def _of_sizes(site: Site, first: Constant, second: Constant) -> Constant:
+    """Arithmetic that works out a shape."""
+    if any(
+        each.scales is not None or each.values.dtype.kind != "i" or each.values.ndim > 1 for each in (first, second)
+    ):
+        raise UnsupportedError("of two constants")
+    _joint_shape(site, first.shape, second.shape)
+    return Constant(np.asarray(_ON_SIZES[site.operator.kind](first.values, second.values)))
+
+
+def _product(site: Site, factors: list[Value], shape: tuple[int, ...], finish: Activation) -> Value:
+    small, large = sorted(factors, key=lambda each: math.prod(each.shape))
+    # The op itself repeats its second input along the axes before the first over which that varies.
+    given = _with_rank(small.shape, len(shape))
+    first = _first_varying(given)
+    sources = [broadcast(site, large, shape), broadcast(site, Value(small.tensor, given[first:]), shape[first:])]
+    return site.add(Multiply, sources, shape, _window((*shape[:first], math.prod(shape[first:]))), finish=finish)
+
+
+def _first_varying(shape: tuple[int, ...]) -> int:
+    return next((axis for axis, size in enumerate(shape) if size > 1), len(shape) - 1)
 
 
 def _affine(site: Site, finish: Activation) -> Value:
@@ -83,11 +117,9 @@ def _affine(site: Site, finish: Activation) -> Value:
     kind, (source, constant, constant_first) = site.operator.kind, _value_and_constant(site)
     if kind == "DIV" and constant_first:
         raise UnsupportedError("by a computed tensor")
-    rank = max(len(source.shape), len(constant.shape), 1)
-    shape, given = _with_rank(source.shape, rank), _with_rank(constant.shape, rank)
-    if any(size not in (1, full) for size, full in zip(given, shape, strict=True)):
-        raise UnsupportedError("with a constant larger than its input")
-    first = next((axis for axis, size in enumerate(given) if size > 1), rank - 1)
+    shape = _joint_shape(site, source.shape, constant.shape)
+    source, given = broadcast(site, source, shape), _with_rank(constant.shape, len(shape))
+    first = _first_varying(given)
     site.draft.spend(math.prod(shape[first:]))
     values = np.broadcast_to(constant.real.reshape(given[first:]), shape[first:]).flatten()
     ones = np.ones_like(values)

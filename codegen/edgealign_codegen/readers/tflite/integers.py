@@ -8,7 +8,7 @@ import numpy as np
 from edgealign_codegen.errors import InputError
 from edgealign_codegen.ir import Array, DType, Graph, Op, Rescale, Tensor
 from edgealign_codegen.ir.check import check
-from edgealign_codegen.ir.combining import POOL_UNIT, Merge, Pool
+from edgealign_codegen.ir.combining import POOL_UNIT, Merge, Multiply, Unweighted
 from edgealign_codegen.ir.curves import Softmax
 from edgealign_codegen.ir.sequences import Recurrent
 from edgealign_codegen.ir.weighted import Weighted
@@ -46,8 +46,13 @@ def to_integers(graph: Graph, draft: Draft) -> Graph:
 def _integer_op(op: Op, sources: Sequence[Tensor], target: Tensor, draft: Draft, largest: dict[str, int]) -> Op:
     if isinstance(op, Weighted):
         return _weighted(op, _whole_weights(op, draft), sources[0], target, largest[op.inputs[0]])
-    if isinstance(op, Pool):
-        return _pool(op, sources[0], target, largest[op.inputs[0]])
+    if isinstance(op, Unweighted):
+        step, rest = sources[0].scale / POOL_UNIT, sources[0].zero_point * POOL_UNIT
+        return _with_one_finish(op, target, step, rest, largest[op.inputs[0]])
+    if isinstance(op, Multiply):
+        first, second = sources
+        centred = replace(op, zero_points=(first.zero_point, second.zero_point))
+        return _with_one_finish(centred, target, first.scale * second.scale, 0, 255)
     if isinstance(op, Softmax) and (abs(target.scale * 256 - 1) > 1e-3 or draft.codings[op.output].zero_point):
         raise _refusal(op, "is a softmax whose output does not count from 0 in steps of 1/256")
     # Past this, a merge's weights keep too few fractional bits.
@@ -78,9 +83,9 @@ def _weighted(op: Weighted, kernel: Constant, source: Tensor, target: Tensor, la
     return replace(op, weights=np.where(found.constant, np.int8(0), op.weights), bias=found.bias, finish=finish)
 
 
-def _pool(op: Pool, source: Tensor, target: Tensor, largest: int) -> Op:
-    ratio, rest = np.array([source.scale / POOL_UNIT / target.scale]), np.array([source.zero_point * POOL_UNIT])
-    found, finish = _finish(op, target, ratio, rest, np.zeros(1), largest)
+def _with_one_finish(op: Op, target: Tensor, step: float, rest: int, largest: int) -> Op:
+    """An op whose channels all have sums that stand for `(sum - rest) * step`."""
+    found, finish = _finish(op, target, np.array([step / target.scale]), np.array([rest]), np.zeros(1), largest)
     if found.constant.any():
         finish = replace(finish, low=int(found.bias[0]), high=int(found.bias[0]))
     return replace(op, bias=found.bias, finish=finish)

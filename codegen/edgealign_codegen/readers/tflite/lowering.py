@@ -9,12 +9,13 @@ from edgealign_codegen.errors import InputError
 from edgealign_codegen.ir import Direct, Graph, Op, Tensor
 from edgealign_codegen.ir.check import check
 
-from . import elementwise, recurrent, shapes, windows
+from . import elementwise, moving, recurrent, shapes, transposed, windows
 from .contents import Contents, FileTensor
 from .flatbuffer import damaged
 from .site import Coding, Constant, Draft, Site, UnsupportedError, Value, without_batch
 
-LOWERINGS = windows.LOWERINGS | elementwise.LOWERINGS | shapes.LOWERINGS | recurrent.LOWERINGS
+_MODULES = elementwise, moving, recurrent, shapes, transposed, windows
+_LOWERINGS = {kind: lowering for module in _MODULES for kind, lowering in module.LOWERINGS.items()}
 _INPUT = "input"
 
 
@@ -60,7 +61,7 @@ def _lower_all(sites: list[Site]) -> None:
     for site in sites:
         kind = site.operator.kind
         try:
-            if kind not in LOWERINGS:
+            if kind not in _LOWERINGS:
                 raise UnsupportedError
             _lower_one(site)
             continue
@@ -90,7 +91,7 @@ def _lower_one(site: Site) -> None:
     site.require(len(site.operator.outputs) == 1, f"has {len(site.operator.outputs)} outputs")
     output = site.operator.outputs[0]
     site.require(output.number not in site.made and not output.stored, f"overwrites tensor {output.number}")
-    result = LOWERINGS[site.operator.kind](site)
+    result = _LOWERINGS[site.operator.kind](site)
     # Old files leave some shapes out.
     if output.shape and not output.open_axes:
         fits = math.prod(output.shape) == math.prod(result.shape)

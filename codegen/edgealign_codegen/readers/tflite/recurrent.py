@@ -29,7 +29,7 @@ def _lstm(site: Site) -> Value:
     units = given[0].values.size // source.shape[2]
     shapes = [each.shape for each in (*given, *own)]
     site.require(shapes == [(units, source.shape[2])] * 4 + [(units, units)] * 4, "has weights that do not fit")
-    bias = np.hstack([bias_of(site, index, None, units) for index in _BIASES])
+    bias = np.hstack([bias_of(site, index, source, None, units) for index in _BIASES])
     weights, state_weights = (np.hstack([each.real.T for each in gates]) for gates in (given, own))
     site.require(np.isfinite(state_weights).all(), "holds NaN or infinity")
 

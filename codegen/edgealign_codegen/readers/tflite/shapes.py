@@ -1,4 +1,4 @@
-"""Operators that arrange values, and those that work out shapes, which are evaluated here and leave no op."""
+"""Operators that reshape or join tensors, and those that work out shapes, which are evaluated here and leave no op."""
 
 import math
 from collections.abc import Sequence
@@ -64,36 +64,34 @@ def _sizes(site: Site, index: int) -> Array:
     operand = site.operand(index)
     if isinstance(operand, Value) or operand.scales is not None or operand.values.dtype.kind != "i":
         raise UnsupportedError("of anything but a shape")
-    if len(operand.shape) > 1:
-        raise UnsupportedError("of a table of integers")
+    if len(operand.shape) > 1 or not 0 < operand.values.size <= MOST_AXES:
+        raise UnsupportedError("of integers that are not a shape")
     return operand.values
 
 
 def _shape(site: Site) -> Constant:
-    return Constant(np.array(site.operand(0).shape, np.int64))
+    if not (shape := site.operand(0).shape):
+        raise UnsupportedError("of a single number")
+    return Constant(np.array(shape, np.int64))
 
 
 def _pack(site: Site) -> Constant:
     sizes = [_sizes(site, index) for index in range(len(site.operator.inputs))]
+    site.require(sizes, "has no inputs")
     if any(each.ndim for each in sizes):
         raise UnsupportedError("of whole shapes")
     return Constant(np.array(sizes, np.int64))
 
 
-def _strided_slice(site: Site) -> Constant:
-    sizes, options = _sizes(site, 0), site.options("StridedSliceOptions")
-    from_start, to_end, ellipsis, new_axis, shrinks = (options.number(field, "i") & 1 for field in range(5))
-    if ellipsis or new_axis or options.number(5, "?"):
-        raise UnsupportedError("with an ellipsis, a new axis or an offset")
-    settings = [each for index in (1, 2, 3) for each in site.integers(index)]
-    site.require(sizes.ndim == 1 and len(settings) == 3 and settings[2], "has bounds that do not fit its input")
-    begin, end, stride = settings
-    if shrinks:
-        return Constant(np.array(sizes[site.axis(0 if from_start else begin, len(sizes))]))
-    part = sizes[None if from_start else begin : None if to_end else end : stride]
-    if not len(part):
-        raise UnsupportedError("that selects nothing")
-    return Constant(part)
+def _gather(site: Site) -> Constant:
+    sizes, places = _sizes(site, 0), _sizes(site, 1)
+    site.require(sizes.ndim == 1 and ((places >= 0) & (places < sizes.size)).all(), "has an index beyond its input")
+    return Constant(np.asarray(sizes[places]))
+
+
+def _reduce_prod(site: Site) -> Constant:
+    keeps = site.options("ReducerOptions").number(0, "?")
+    return Constant(np.asarray(_sizes(site, 0).prod(dtype=np.int64, keepdims=keeps)))
 
 
 LOWERINGS: dict[str, Lowering] = {
@@ -103,5 +101,6 @@ LOWERINGS: dict[str, Lowering] = {
     "CONCATENATION": _concatenation,
     "SHAPE": _shape,
     "PACK": _pack,
-    "STRIDED_SLICE": _strided_slice,
+    "GATHER": _gather,
+    "REDUCE_PROD": _reduce_prod,
 }

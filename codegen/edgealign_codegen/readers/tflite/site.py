@@ -15,6 +15,7 @@ from .flatbuffer import Table, damaged
 
 # A small file can use one constant many times over, or ask for vast windows.
 _MOST_CONSTANT_VALUES, _MOST_WINDOW_VALUES = 1 << 25, 1 << 27
+_INNER_SCOPES = re.compile(r"(Tensordot|Repeat|batchnorm|resize)(_\d+)?")  # What TensorFlow opens within a layer.
 _FUSED = {0: Activation(), 1: Activation(low=0), 2: Activation(low=-1, high=1), 3: Activation(low=0, high=6)}
 
 
@@ -103,7 +104,8 @@ class Site:
     def name(self) -> str:
         """The layer that it came from. Converters name a tensor `model/layer/op`, and join several with `;`."""
         path = self.operator.outputs[0].name.partition(";")[0].split("/") if self.operator.outputs else []
-        words = re.findall("[A-Za-z0-9]+", path[-2]) if len(path) > 1 else []
+        scopes = [each for each in path[:-1] if not _INNER_SCOPES.fullmatch(each)]
+        words = re.findall("[A-Za-z0-9]+", scopes[-1]) if scopes else []
         fallback = [*re.findall("[a-z0-9]+", self.operator.kind.lower()), str(self.operator.number)]
         return "_".join(words or fallback)[:48]
 
@@ -165,9 +167,16 @@ class Site:
         return _FUSED[code]
 
     def add(
-        self, kind: type[Op], inputs: Sequence[Value], shape: Sequence[int], window: Window, part: str = "", **own: Any
+        self,
+        kind: type[Op],
+        inputs: Sequence[Value],
+        shape: Sequence[int],
+        window: Window,
+        /,
+        part: str = "",
+        **own: Any,
     ) -> Value:
-        """Adds an op. `part` names one whose output is not the operator's."""
+        """Adds an op. `part` names one that prepares an operand, and so keeps that operand's scale."""
         name = stem = f"{self.name}_{part}" if part else self.name
         while name in self.draft.tensors:
             name = f"{stem}_{len(self.draft.ops)}" if name == stem else f"{name}_"
@@ -182,6 +191,8 @@ class Site:
         self.draft.tensors[name] = Tensor(without_batch(tuple(shape)))
         if not part:
             self.record(name)
+            if self.draft.numbers.get(sources[0]) == self.draft.numbers[name]:  # That was only a stage on the way.
+                del self.draft.numbers[sources[0]]
         elif sources[0] in self.draft.codings:
             self.draft.codings[name] = self.draft.codings[sources[0]]
         return Value(name, tuple(shape))

@@ -26,32 +26,36 @@ def _fully_connected(site: Site) -> Value:
     outer = source.shape[:-1] if options.number(2, "?") else (size // depth,)
     site.require(math.prod(outer) * depth == size, "has weights that do not fit its input")
     window, finish = Window.pointwise((*outer, depth)), site.fused(options, 0)
-    return _weighted(site, Conv, window, (*outer, units), _as_columns(kernel, 0), finish)
+    return _layer(site, Conv, window, (*outer, units), as_columns(kernel, 0), finish)
 
 
 def _conv(site: Site) -> Value:
     kernel, options = site.constant(1), site.options("Conv2DOptions")
     site.require(len(kernel.shape) == 4, f"has weights of shape {kernel.shape}")
-    window = _sliding(site, options, kernel.shape[1:3], (options.number(5, "i", 1), options.number(4, "i", 1)))
+    window = sliding(
+        site, site.value().shape, options, kernel.shape[1:3], (options.number(5, "i", 1), options.number(4, "i", 1))
+    )
     site.require(window.channels % kernel.shape[3] == 0, "has weights that do not fit its input")
     if window.channels != kernel.shape[3]:
         raise UnsupportedError("in groups")
     shape = (1, *window.output_grid, kernel.shape[0])
-    return _weighted(site, Conv, window, shape, _as_columns(kernel, 0), site.fused(options, 3))
+    return _layer(site, Conv, window, shape, as_columns(kernel, 0), site.fused(options, 3))
 
 
 def _depthwise(site: Site) -> Value:
     kernel, options = site.constant(1), site.options("DepthwiseConv2DOptions")
     site.require(len(kernel.shape) == 4 and kernel.shape[0] == 1, f"has weights of shape {kernel.shape}")
-    window = _sliding(site, options, kernel.shape[1:3], (options.number(6, "i", 1), options.number(5, "i", 1)))
+    window = sliding(
+        site, site.value().shape, options, kernel.shape[1:3], (options.number(6, "i", 1), options.number(5, "i", 1))
+    )
     site.require(kernel.shape[3] % window.channels == 0, "has weights that do not fit its input")
     shape = (1, *window.output_grid, kernel.shape[3])
-    return _weighted(site, Depthwise, window, shape, _as_columns(kernel, 3), site.fused(options, 4))
+    return _layer(site, Depthwise, window, shape, as_columns(kernel, 3), site.fused(options, 4))
 
 
 def _pool(site: Site) -> Value:
     options = site.options("Pool2DOptions")
-    window = _sliding(site, options, (options.number(4, "i"), options.number(3, "i")), (1, 1))
+    window = sliding(site, site.value().shape, options, (options.number(4, "i"), options.number(3, "i")), (1, 1))
     shape, average = (1, *window.output_grid, window.channels), site.operator.kind == "AVERAGE_POOL_2D"
     return site.add(Pool, [site.value()], shape, window, average=average, finish=site.fused(options, 5))
 
@@ -95,11 +99,13 @@ def _padded(site: Site, source: Value, shape: list[int], window: Window, part: s
     return site.add(Depthwise, [source], shape, window, part, weights=ones, bias=0 * ones[0])
 
 
-def _sliding(site: Site, options: Table, kernel: tuple[int, ...], dilation: tuple[int, int]) -> Window:
-    """The window over the first input. Every kind of options starts with the padding and the strides."""
-    shape, padding = site.value().shape, options.number(0, "b")
+def sliding(
+    site: Site, shape: tuple[int, ...], options: Table, kernel: tuple[int, ...], dilation: tuple[int, int]
+) -> Window:
+    """The window over images of `shape`. Every kind of options starts with the padding and the strides."""
+    padding = options.number(0, "b")
     strides = options.number(2, "i"), options.number(1, "i")
-    site.require(len(shape) == 4, f"has an input of shape {shape}")
+    site.require(len(shape) == 4 and min(shape) > 0, f"has images of shape {shape}")
     site.require(padding in (_SAME, _VALID), f"has the unknown padding {padding}")
     steps = (*kernel, *strides, *dilation)
     site.require(0 < min(steps) <= max(steps) < _LONGEST_STEP, f"has the size, strides and dilation {steps}")
@@ -116,7 +122,7 @@ def _sliding(site: Site, options: Table, kernel: tuple[int, ...], dilation: tupl
     return Window(rows, columns, shape[3])
 
 
-def _as_columns(kernel: Constant, axis: int) -> Constant:
+def as_columns(kernel: Constant, axis: int) -> Constant:
     """Weights with a column and a scale for each output channel, which is along `axis`."""
     channels = kernel.shape[axis]
     values = np.moveaxis(kernel.values, axis, -1).reshape(-1, channels)
@@ -127,11 +133,11 @@ def _as_columns(kernel: Constant, axis: int) -> Constant:
     return Constant(values, np.resize(kernel.scales, channels))
 
 
-def bias_of(site: Site, index: int, kernel_scales: Array | None, channels: int) -> Array:
+def bias_of(site: Site, index: int, source: Value, kernel_scales: Array | None, channels: int) -> Array:
     """The real values of an optional bias."""
     if not site.has(index):
         return np.zeros(channels, np.float32)
-    bias, coding = site.constant(index), site.draft.codings.get(site.value().tensor)
+    bias, coding = site.constant(index), site.draft.codings.get(source.tensor)
     site.require(bias.values.size == channels, f"has {bias.values.size:,} biases for {channels:,} channels")
     if bias.values.dtype.kind == "i" and bias.values.itemsize >= 4 and coding and kernel_scales is not None:
         # Integer kernels add it straight to their sums, whatever scale the file states.
@@ -139,18 +145,35 @@ def bias_of(site: Site, index: int, kernel_scales: Array | None, channels: int) 
     return bias.real.ravel()
 
 
-def _weighted(
+def _layer(
     site: Site, kind: type[Weighted], window: Window, shape: tuple[int, ...], kernel: Constant, finish: Activation
 ) -> Value:
-    source, bias = site.value(), bias_of(site, 2, kernel.scales, shape[-1])
+    """An operator whose inputs are its source, its weights and its bias."""
+    bias = bias_of(site, 2, site.value(), kernel.scales, shape[-1])
+    return weighted(site, kind, site.value(), window, shape, kernel, bias, finish)
+
+
+def weighted(
+    site: Site,
+    kind: type[Weighted],
+    source: Value,
+    window: Window,
+    shape: tuple[int, ...],
+    kernel: Constant,
+    bias: Array,
+    finish: Activation,
+) -> Value:
+    """Adds a weighted op, and keeps the file's own weights for its integer form."""
     if kernel.scales is not None and source.tensor in site.draft.codings and np.abs(kernel.values).max() > 127:
-        source, window, kernel = _shared_out(site, kind, window, kernel)
+        source, window, kernel = _shared_out(site, kind, source, window, kernel)
     value = site.add(kind, [source], shape, window, weights=kernel.real, bias=bias, finish=finish)
     site.draft.weights[value.tensor] = kernel
     return value
 
 
-def _shared_out(site: Site, kind: type[Weighted], window: Window, kernel: Constant) -> tuple[Value, Window, Constant]:
+def _shared_out(
+    site: Site, kind: type[Weighted], source: Value, window: Window, kernel: Constant
+) -> tuple[Value, Window, Constant]:
     """The same sums from weights within -127..127: each is shared among copies of its input.
 
     A uint8 weight can lie up to 255 from its zero point.
@@ -170,7 +193,7 @@ def _shared_out(site: Site, kind: type[Weighted], window: Window, kernel: Consta
         raise UnsupportedError("with both dilation and weights beyond -127..127")
     ones = np.ones(copies, np.float32)
     own = {"weights": ones, "bias": 0 * ones, "widths": (window.channels,) * copies}
-    source = site.add(Concatenate, [site.value()] * copies, shape, Window.pointwise(shape), "copies", **own)
+    source = site.add(Concatenate, [source] * copies, shape, Window.pointwise(shape), "copies", **own)
     taps = kernel.values.reshape(window.taps, 1, -1)
     shares = np.hstack([(taps + copy) // copies for copy in range(copies)])
     return source, wider, Constant(shares.reshape(-1, kernel.shape[1]), kernel.scales)
