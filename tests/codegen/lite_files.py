@@ -3,7 +3,6 @@
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 SAME, VALID = 0, 1
 RELU, RELU6 = 1, 3
@@ -188,28 +187,5 @@ def inputs_for(model, count=40):
 
 def steps_apart(model, graph):
     """For each layer that the file also has, the most that it differs from LiteRT's, given LiteRT's inputs to it."""
-    interpreter = Interpreter(
-        model_content=model.content,
-        experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
-        experimental_preserve_all_tensors=True,
-    )
-    interpreter.allocate_tensors()
-    details = {each["index"]: each for each in interpreter.get_tensor_details()}
-    (entry,) = interpreter.get_input_details()
-    rows = {name: [] for name in model.tensor_numbers}
-    for values in inputs_for(model):
-        if entry["dtype"] != np.float32:
-            (scale, zero), limits = entry["quantization"], np.iinfo(entry["dtype"])
-            values = (np.rint(values / scale) + zero).clip(limits.min, limits.max).astype(entry["dtype"])
-        interpreter.set_tensor(entry["index"], values[None])
-        interpreter.invoke()
-        for name, number in model.tensor_numbers.items():
-            steps = interpreter.get_tensor(number).ravel().astype(int) - details[number]["quantization"][1]
-            rows[name].append(steps + graph.tensors[name].zero_point)
-    theirs, apart = {name: np.array(values) for name, values in rows.items()}, {}
-    for op in graph.ops:
-        ours = op.run(*(theirs[name] for name in op.inputs), zero_point=graph.tensors[op.inputs[0]].zero_point)
-        if op.output in model.tensor_numbers:
-            apart[op.name] = np.abs(ours - theirs[op.output]).max()
-        theirs.setdefault(op.output, ours)
-    return apart
+    apart = model.steps_apart(graph, inputs_for(model))
+    return {op.name: apart[op.output] for op in graph.ops if op.output in apart}

@@ -11,6 +11,7 @@ from command_line import run
 from edgealign import models
 from edgealign.boards.connect import connect
 from edgealign.link.call import Call
+from edgealign.verify.layers import verify_layers
 from edgealign_codegen.tflite import export_tflite
 
 BATCH = np.random.default_rng(0).normal(size=(40, 2, 3)).astype(np.float32)
@@ -59,6 +60,11 @@ def test_a_tflite_file_keeps_its_precision_and_is_held_to_litert(precision, tmp_
     (model := tmp_path / "lite.tflite").write_bytes(export_tflite(network, precision, calibration=BATCH))
     report = verified(model, inputs)
     assert (report["precision"], report["relative_error"] < 0.01) == (precision, True)
+    if precision == "int8":
+        with connect(
+            "native", any_models.with_a_wrong_weight(wrong := models.load_any(model), wrong.graph.ops[0].name)
+        ) as board:
+            assert "steps from LiteRT's" in verify_layers(board, BATCH).problem
     assert run("generate", model, "-o", tmp_path / "out").stdout.splitlines()[-2].startswith(precision)
     refusal = run("generate", model, "-o", tmp_path / "other", "--emit", "tflite")
     assert (refusal.exit_code, "needs a Keras model" in refusal.output) == (1, True)

@@ -145,14 +145,19 @@ class _Check:
         from ..verify import layers
 
         refuse_options({"mapping", "xdrop", "scoring", "ends", "skip", "bridge"}, "with --inputs")
-        asked = click.get_current_context().get_parameter_source("min_agreement") is ParameterSource.COMMANDLINE
+        source = click.get_current_context().get_parameter_source
+        limits = {
+            name: getattr(self, name)
+            for name in ("max_error", "min_agreement")
+            if source(name) is ParameterSource.COMMANDLINE
+        }
         inputs = load_array(path)
         # The report judges the error, and shows where it grows.
         model = models.load_any(self.model, self.precision, self.calibration, self.steps, path, math.inf)
         with naming(path):  # Before a twin is built.
             inputs = layers.checked_inputs(model.graph, inputs, self.limit)
         with self._running(model, len(inputs), "inputs") as (board, advance):
-            return layers.verify_layers(board, inputs, self.max_error, self.min_agreement if asked else 0.0, advance)
+            return layers.verify_layers(board, inputs, **limits, on_input=advance)
 
     def _aligner(self) -> models.Model:
         return models.load(self.model, self.precision or "int8")

@@ -46,6 +46,8 @@ class LayerResult:
     """Over all inputs, since the last layer that the board showed. None if it does not show this one."""
     wrong_values: int = 0
     """Those that do not follow from the layer's input."""
+    steps_from_runtime: int = 0
+    """For a file's own int8: the most that it differs from LiteRT's layer, given the same input."""
     fault: Fault | None = None
 
 
@@ -89,6 +91,10 @@ class LayerReport(Subject):
             return f"The outputs are wrong on the board: {fault}."
         if self.fault:
             return f"Every layer follows from its input, but the outputs differ from {self.runtime}'s: {self.fault}."
+        if layer := next((layer for layer in self.layers if layer.steps_from_runtime > 1), None):
+            return (
+                f"Layer {layer.name!r} is {layer.steps_from_runtime} steps from {self.runtime}'s, where 1 is allowed."
+            )
         advice = "The table shows where the error grows. Calibrate on inputs like these, or use float32."
         if self.max_error is not None and not self.error.relative <= self.max_error:
             return f"int8 loses more than the {self.max_error:.2%} that --max-error allows. {advice}"

@@ -40,21 +40,29 @@ def checked_inputs(graph: Graph, inputs: object, limit: int | None = None) -> Ar
 def verify_layers(
     board: Board,
     inputs: object,
-    max_error: float = MAX_ERROR,
+    max_error: float | None = None,
     min_agreement: float = 0.0,
     on_input: Callable[[], object] = lambda: None,
 ) -> LayerReport:
-    """Runs inputs on `board` and checks each layer against its model. The two limits are for int8."""
+    """Runs inputs on `board` and checks each layer against its model. The two limits are for int8.
+
+    `max_error` is by default `MAX_ERROR`. A file's own int8 then has none, but is held to LiteRT layer by layer: single
+    steps add up through a network, as they do between LiteRT's own kernels.
+    """
     graph, network = board.model.graph, load_model(board.model.path)
     values, accuracy, is_lite = checked_inputs(graph, inputs), graph.accuracy, isinstance(network, LiteModel)
-    if is_lite and network.quantised and graph.integer:
+    if keeps_files_int8 := is_lite and network.quantised and graph.integer:
         floats = network.float_graph()
     else:
         floats = convert(network, "float32", binary_input=graph.binary_input, steps=board.model.steps)
     # LiteRT rounds a quantised file's activations, whatever our precision is.
     rounds = Rule.of(board.model) is Rule.QUANTISED or (is_lite and (network.quantised or network.dynamic_range))
     spreads = accuracy.spreads if accuracy and len(values) < _INPUTS_FOR_A_SPREAD else ()
+    if is_lite and not accuracy:
+        spreads = (network.output_step / MAX_ERROR,)  # The file's own rounding is within the usual limit.
     usual = ~outliers(values, graph.input_shape[-1]) if accuracy and accuracy.outliers else np.ones(len(values), bool)
+    if max_error is None and not keeps_files_int8:
+        max_error = MAX_ERROR
     results = [(op, graph.tensors[op.output]) for op in graph.ops]
     report = LayerReport(
         **vars(subject_of(board)),
@@ -78,7 +86,13 @@ def verify_layers(
             on_input()
         with np.errstate(all="ignore"):  # A damaged board may give any bits.
             given = _compare_layers(report, graph, floats, batch, calls, usual[part])
-            _compare_outputs(report, wanted, given, usual[part])
+            report.error.add(given[usual[part]], wanted[usual[part]])
+            if not rounds:
+                _compare_outputs(report, wanted, given)
+        if keeps_files_int8:
+            apart = network.steps_apart(graph, batch)
+            for op, layer in zip(graph.ops, report.layers, strict=True):
+                layer.steps_from_runtime = max(layer.steps_from_runtime, apart.get(op.output, 0))
         report.inputs += len(batch)
     return report
 
@@ -108,12 +122,10 @@ def _compare_layers(
     return graph.tensors[graph.output].real(values[graph.output])
 
 
-def _compare_outputs(report: LayerReport, wanted: Array, given: Array, counted: Array) -> None:
-    rows, shape = wanted.reshape(given.shape), wanted.shape[1:]
-    report.error.add(given[counted], rows[counted])
-    if report.max_error is None:
-        wrong = _differing(given, rows, exactly=report.rule is Rule.EXACT)
-        report.fault = report.fault or _first(report, wrong, given, rows, shape)
+def _compare_outputs(report: LayerReport, wanted: Array, given: Array) -> None:
+    rows = wanted.reshape(given.shape)
+    wrong = _differing(given, rows, exactly=report.rule is Rule.EXACT)
+    report.fault = report.fault or _first(report, wrong, given, rows, wanted.shape[1:])
 
 
 def _differing(given: Array, expected: Array, exactly: bool) -> Array:

@@ -30,7 +30,7 @@ def load_keras(path: str | Path) -> Any:
         elif start.startswith(hdf5.SIGNATURE):
             saved = hdf5.read_h5(path.read_bytes())
         else:
-            raise InputError(f'{_stranger(start)}. Give a file from model.save("NAME.keras"), a .h5 or a SavedModel.')
+            raise InputError(f"{_stranger(start)}. Give a .keras, .h5 or .tflite file, or a SavedModel.")
         with reading("the description of its layers"):
             screen(saved.config)
             _check_sizes(saved)

@@ -1,6 +1,6 @@
 """A .tflite file that has been read and accepted."""
 
-from typing import Any
+import warnings
 
 import numpy as np
 
@@ -40,33 +40,56 @@ class LiteModel:
             raise InputError("the file computes in float, so int8 needs calibration inputs.")
         return to_integers(self._graph, self._draft)
 
+    @property
+    def output_step(self) -> float:
+        """What the file rounds its outputs to, or 0."""
+        return float(self._output.quantisation()[0].item()) if self._output.is_quantised else 0.0
+
     def predict(self, batch: object) -> Array:
         """LiteRT's outputs, one input at a time: real inputs in, float32 out."""
+        outputs = self._run(batch, [self._output.number])[0].reshape(-1, *self._graph.output_shape)
+        return np.asarray(outputs * (self.output_step or 1), np.float32)
+
+    def steps_apart(self, graph: Graph, batch: object) -> dict[str, int]:
+        """By output tensor, the most that each op of the integer `graph` differs from LiteRT's on LiteRT's inputs."""
+        tensors = zip(self.tensor_numbers, self._run(batch, list(self.tensor_numbers.values())), strict=True)
+        theirs, apart = {name: steps + graph.tensors[name].zero_point for name, steps in tensors}, {}
+        for op in graph.ops:
+            ours = op.run(*(theirs[name] for name in op.inputs), zero_point=graph.tensors[op.inputs[0]].zero_point)
+            if op.output in theirs:
+                apart[op.output] = int(np.abs(ours - theirs[op.output]).max())
+            theirs.setdefault(op.output, ours)
+        return apart
+
+    def _run(self, batch: object, numbers: list[int]) -> list[Array]:
+        """The values that LiteRT gives these tensors, a row for each input. Integers are less their zero point."""
+        from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
         inputs = _encoded(self._input, as_float32(self._graph.tensors[self._graph.input], batch))
-        outputs = np.empty((len(inputs), *self._graph.output_shape), np.float32)
+        # The reference kernels define the integer arithmetic, and round alike on every processor.
+        kernels = OpResolverType.BUILTIN_REF if self.quantised else OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+        rows: list[list[Array]] = [[] for _ in numbers]
         try:
-            interpreter = self._interpreter()
-            for row, values in enumerate(inputs):
+            with warnings.catch_warnings(action="ignore"):  # That keeping every tensor takes memory.
+                interpreter = Interpreter(
+                    model_content=self.content,
+                    num_threads=1,
+                    experimental_op_resolver_type=kernels,
+                    experimental_preserve_all_tensors=numbers != [self._output.number],
+                )
+            interpreter.allocate_tensors()
+            zeros = {each["index"]: np.int32(each["quantization"][1]) for each in interpreter.get_tensor_details()}
+            for values in inputs:
                 interpreter.reset_all_variables()  # An LSTM's state would outlive the call.
                 interpreter.set_tensor(self._input.number, values.reshape(self._input.shape))
                 interpreter.invoke()
-                outputs[row] = interpreter.get_tensor(self._output.number).reshape(outputs.shape[1:])
+                for number, kept in zip(numbers, rows, strict=True):
+                    stored = interpreter.get_tensor(number).ravel()
+                    kept.append(stored if stored.dtype.kind == "f" else stored.astype(np.int64) - zeros[number])
         except (RuntimeError, ValueError) as error:
             reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
             raise InputError(f"LiteRT cannot run the file: {reason}.") from None
-        if self._output.is_quantised:
-            scale, zero_point = self._output.quantisation()
-            return np.asarray((outputs - zero_point.item()) * scale.item(), np.float32)
-        return outputs
-
-    def _interpreter(self) -> Any:
-        from ai_edge_litert.interpreter import Interpreter, OpResolverType
-
-        # The reference kernels define the integer arithmetic, and round alike on every processor.
-        kernels = OpResolverType.BUILTIN_REF if self.quantised else OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-        interpreter = Interpreter(model_content=self.content, num_threads=1, experimental_op_resolver_type=kernels)
-        interpreter.allocate_tensors()
-        return interpreter
+        return list(map(np.array, rows))
 
 
 def _encoded(tensor: FileTensor, values: Array) -> Array:
