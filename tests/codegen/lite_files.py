@@ -182,6 +182,16 @@ def moves(kind):
     return file
 
 
+def dilated(kind):
+    file = File(kind, (4, 7, 2))
+    blocks = file.integers([2, 3])
+    x = file.add("SPACE_TO_BATCH_ND", [0, blocks, file.integers([[0, 0], [3, 2]])], (6, 2, 4, 2))
+    conv = options("Conv2D", padding=VALID, strideH=1, strideW=1)
+    x = file.add("CONV_2D", [x, *file.weights((3, 1, 2, 2))], (6, 2, 3, 3), conv)
+    file.add("BATCH_TO_SPACE_ND", [x, blocks, file.integers([[1, 0], [0, 2]])], (1, 3, 7, 3))
+    return file
+
+
 def inputs_for(model, count=40):
     return np.random.default_rng(1).normal(0, 1.5, (count, *model.input_shape)).astype(np.float32)
 

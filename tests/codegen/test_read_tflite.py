@@ -6,7 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from codegen.lite_files import File, branches, curves, inputs_for, moves, options, reshapes, steps_apart, windows
+from codegen.lite_files import (
+    File,
+    branches,
+    curves,
+    dilated,
+    inputs_for,
+    moves,
+    options,
+    reshapes,
+    steps_apart,
+    windows,
+)
 
 from edgealign_codegen.errors import InputError
 from edgealign_codegen.ir.check import check
@@ -16,7 +27,7 @@ from edgealign_codegen.readers.tflite import is_tflite, load_tflite
 from edgealign_codegen.readers.tflite.model import LiteModel
 from edgealign_codegen.runtime import CompiledModel
 
-each_file = pytest.mark.parametrize("make", [windows, branches, curves, reshapes, moves])
+each_file = pytest.mark.parametrize("make", [windows, branches, curves, reshapes, moves, dilated])
 
 
 def run(graph, inputs):

@@ -9,12 +9,12 @@ from edgealign_codegen.errors import InputError
 from edgealign_codegen.ir import Direct, Graph, Op, Tensor
 from edgealign_codegen.ir.check import check
 
-from . import elementwise, moving, recurrent, shapes, transposed, windows
+from . import batches, elementwise, moving, recurrent, shapes, transposed, windows
 from .contents import Contents, FileTensor
 from .flatbuffer import damaged
 from .site import Coding, Constant, Draft, Site, UnsupportedError, Value, without_batch
 
-_MODULES = elementwise, moving, recurrent, shapes, transposed, windows
+_MODULES = batches, elementwise, moving, recurrent, shapes, transposed, windows
 _LOWERINGS = {kind: lowering for module in _MODULES for kind, lowering in module.LOWERINGS.items()}
 _INPUT = "input"
 

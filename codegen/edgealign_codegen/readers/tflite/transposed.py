@@ -8,7 +8,7 @@ from edgealign_codegen.ir import Axis, Window
 from edgealign_codegen.ir.weighted import Conv
 
 from .moving import moved
-from .site import Constant, Lowering, Site, Value
+from .site import Constant, Lowering, Site, UnsupportedError, Value
 from .windows import as_columns, bias_of, sliding, weighted
 
 
@@ -17,9 +17,11 @@ def _transpose_conv(site: Site) -> Value:
     options = site.options("TransposeConvOptions")
     site.require(len(kernel.shape) == 4, f"has weights of shape {kernel.shape}")
     filters, height, width, channels = kernel.shape
+    if source.shape[:1] != (1,):
+        raise UnsupportedError("on several images at once")
     # It is the reverse of a convolution from its output to its input, and has that one's padding.
     forward = sliding(site, shape, options, (height, width), (1, 1))
-    fits = forward.channels == filters and source.shape == (1, *forward.output_grid, channels)
+    fits = (shape[0], shape[3]) == (1, filters) and source.shape == (1, *forward.output_grid, channels)
     site.require(fits, f"cannot turn the shape {source.shape} into {shape}")
     window = Window(_blocks(forward.rows), _blocks(forward.columns), channels)
     down, across, rows, columns = forward.rows.stride, forward.columns.stride, window.rows.kernel, window.columns.kernel

@@ -38,7 +38,7 @@ def _conv(site: Site) -> Value:
     site.require(window.channels % kernel.shape[3] == 0, "has weights that do not fit its input")
     if window.channels != kernel.shape[3]:
         raise UnsupportedError("in groups")
-    shape = (1, *window.output_grid, kernel.shape[0])
+    shape = _images(site, window, kernel.shape[0])
     return _layer(site, Conv, window, shape, as_columns(kernel, 0), site.fused(options, 3))
 
 
@@ -49,14 +49,14 @@ def _depthwise(site: Site) -> Value:
         site, site.value().shape, options, kernel.shape[1:3], (options.number(6, "i", 1), options.number(5, "i", 1))
     )
     site.require(kernel.shape[3] % window.channels == 0, "has weights that do not fit its input")
-    shape = (1, *window.output_grid, kernel.shape[3])
+    shape = _images(site, window, kernel.shape[3])
     return _layer(site, Depthwise, window, shape, as_columns(kernel, 3), site.fused(options, 4))
 
 
 def _pool(site: Site) -> Value:
     options = site.options("Pool2DOptions")
     window = sliding(site, site.value().shape, options, (options.number(4, "i"), options.number(3, "i")), (1, 1))
-    shape, average = (1, *window.output_grid, window.channels), site.operator.kind == "AVERAGE_POOL_2D"
+    shape, average = _images(site, window, window.channels), site.operator.kind == "AVERAGE_POOL_2D"
     return site.add(Pool, [site.value()], shape, window, average=average, finish=site.fused(options, 5))
 
 
@@ -78,6 +78,11 @@ def _pad(site: Site) -> Value:
     site.require(len(margins) == 2 * len(value.shape) and min(margins, default=0) >= 0, f"has the margins {margins}")
     if site.has(2) and site.constant(2).values.any():
         raise UnsupportedError("with a value other than 0")
+    return zero_padded(site, value, margins)
+
+
+def zero_padded(site: Site, value: Value, margins: list[int]) -> Value:
+    """`value` with zeros around it. `margins` has how many go before and after each axis."""
     sides = zip(value.shape, margins[::2], margins[1::2], strict=True)
     axes = [Axis(size, before + size + after, before=before) for size, before, after in sides]
     padded = [number for number, axis in enumerate(axes) if axis.count > axis.size]
@@ -109,8 +114,8 @@ def sliding(
     site.require(padding in (_SAME, _VALID), f"has the unknown padding {padding}")
     steps = (*kernel, *strides, *dilation)
     site.require(0 < min(steps) <= max(steps) < _LONGEST_STEP, f"has the size, strides and dilation {steps}")
-    if shape[0] != 1:
-        raise UnsupportedError("on several images at once")
+    if shape[0] != 1 and (kernel[0], strides[0]) != (1, 1):
+        raise UnsupportedError("down the rows of several images at once")
 
     def axis(size: int, length: int, stride: int, spacing: int) -> Axis:
         reach = (length - 1) * spacing + 1
@@ -118,8 +123,14 @@ def sliding(
         site.require(count > 0, "has a window larger than its input")
         return Axis(size, count, length, stride, spacing, max((count - 1) * stride + reach - size, 0) // 2)
 
-    rows, columns = map(axis, shape[1:3], kernel, strides, dilation)
+    rows, columns = map(axis, (shape[0] * shape[1], shape[2]), kernel, strides, dilation)
     return Window(rows, columns, shape[3])
+
+
+def _images(site: Site, window: Window, channels: int) -> tuple[int, ...]:
+    """The output's shape. The window takes several images as one, each below the last."""
+    images = site.value().shape[0]
+    return images, window.rows.count // images, window.columns.count, channels
 
 
 def as_columns(kernel: Constant, axis: int) -> Constant:
