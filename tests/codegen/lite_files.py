@@ -196,7 +196,7 @@ def inputs_for(model, count=40):
     return np.random.default_rng(1).normal(0, 1.5, (count, *model.input_shape)).astype(np.float32)
 
 
-def steps_apart(model, graph):
+def steps_apart(model, graph, inputs=None):
     """For each layer that the file also has, the most that it differs from LiteRT's, given LiteRT's inputs to it."""
     interpreter = Interpreter(
         model_content=model.content,
@@ -207,7 +207,7 @@ def steps_apart(model, graph):
     details = {each["index"]: each for each in interpreter.get_tensor_details()}
     (entry,) = interpreter.get_input_details()
     rows = {name: [] for name in model.tensor_numbers}
-    for values in inputs_for(model):
+    for values in inputs_for(model) if inputs is None else inputs:
         if entry["dtype"] != np.float32:
             (scale, zero), limits = entry["quantization"], np.iinfo(entry["dtype"])
             values = (np.rint(values / scale) + zero).clip(limits.min, limits.max).astype(entry["dtype"])

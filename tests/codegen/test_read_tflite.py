@@ -104,6 +104,15 @@ def test_dead_channels_keep_their_values():
     assert_within_a_step(LiteModel(file.content))
 
 
+def test_a_softmax_over_many_classes_counts_its_small_shares():
+    file = File("int8", (1000,), 0.1, -60)
+    file.add("SOFTMAX", [0], (1, 1000), options("Softmax", beta=1.0), 1 / 256, -128)
+    model = LiteModel(file.content)
+    inputs = inputs_for(model) / 5
+    inputs[:, 0] = np.linspace(5, 14, len(inputs))
+    assert steps_apart(model, model.integer_graph(), inputs)["layer0"] <= 1
+
+
 def test_a_weight_of_minus_128_is_kept():
     file = File("int8", (2,))
     file.dense(2, 0.01, values=np.array([[-128, 127], [-128, -128]]))

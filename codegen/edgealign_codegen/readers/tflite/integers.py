@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgealign_codegen.errors import InputError
-from edgealign_codegen.ir import Array, DType, Graph, Op, Rescale, Tensor
+from edgealign_codegen.ir import INT32_MAX, Array, DType, Graph, Op, Rescale, Tensor
 from edgealign_codegen.ir.check import check
 from edgealign_codegen.ir.combining import POOL_UNIT, Merge, Multiply, Unweighted
 from edgealign_codegen.ir.curves import Softmax
@@ -14,7 +14,7 @@ from edgealign_codegen.ir.sequences import Recurrent
 from edgealign_codegen.ir.weighted import Weighted
 
 from .rescaling import Fit, Line, fit
-from .site import Constant, Draft
+from .site import Coding, Constant, Draft
 
 _FINEST_RATIO = 1e-30  # Stands in for a scale of 0.
 
@@ -53,16 +53,25 @@ def _integer_op(op: Op, sources: Sequence[Tensor], target: Tensor, draft: Draft,
         first, second = sources
         centred = replace(op, zero_points=(first.zero_point, second.zero_point))
         return _with_one_finish(centred, target, first.scale * second.scale, 0, 255)
-    if isinstance(op, Softmax) and (abs(target.scale * 256 - 1) > 1e-3 or draft.codings[op.output].zero_point):
-        raise _refusal(op, "is a softmax whose output does not count from 0 in steps of 1/256")
+    if isinstance(op, Softmax):
+        return _softmax(op, sources[0], target, draft.codings[op.output])
     # Past this, a merge's weights keep too few fractional bits.
     if isinstance(op, Merge) and sum(source.scale for source in sources) / target.scale > 1024:
         raise _refusal(op, "has inputs too coarse for its output to be kept within one step")
-    integer = op.quantised(sources, target, np.zeros(0))
-    if isinstance(op, Softmax) and target.dtype is DType.UINT8:
-        # A byte cannot hold 256. Shares of 255 are less than a step smaller.
-        return replace(integer, finish=replace(integer.finish, high=255))
-    return integer
+    return op.quantised(sources, target, np.zeros(0))
+
+
+def _softmax(op: Softmax, source: Tensor, target: Tensor, coding: Coding) -> Op:
+    if abs(coding.scale * 256 - 1) > 1e-3 or coding.zero_point:
+        raise _refusal(op, "is a softmax whose output does not count from 0 in steps of 1/256")
+    # The finest table with which neither a row's total nor 256 times one entry overflows.
+    unit = INT32_MAX // max(op.channels, 512)
+    if 256 * op.channels > unit:  # The entries' rounding could add up to more than half a step.
+        raise _refusal(op, "has too many classes to be kept within one step of LiteRT")
+    table = np.rint(np.exp(-np.arange(256) * source.scale) * unit).astype(np.int32)
+    # A byte cannot hold 256. Shares of 255 are less than a step smaller.
+    finish = Rescale(np.ones(1, np.int64), np.zeros(1, np.int64), 0, 255 if target.dtype is DType.UINT8 else 256)
+    return replace(op, bias=np.zeros(1, np.int64), finish=finish, table=table)
 
 
 def _whole_weights(op: Weighted, draft: Draft) -> Constant:
