@@ -6,7 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from codegen.lite_files import File, branches, curves, inputs_for, moves, options, reshapes, steps_apart, windows
+from codegen.lite_files import (
+    File,
+    branches,
+    curves,
+    dilated,
+    inputs_for,
+    moves,
+    options,
+    reshapes,
+    steps_apart,
+    windows,
+)
 
 from edgealign_codegen.errors import InputError
 from edgealign_codegen.ir.check import check
@@ -16,7 +27,7 @@ from edgealign_codegen.readers.tflite import is_tflite, load_tflite
 from edgealign_codegen.readers.tflite.model import LiteModel
 from edgealign_codegen.runtime import CompiledModel
 
-each_file = pytest.mark.parametrize("make", [windows, branches, curves, reshapes, moves])
+each_file = pytest.mark.parametrize("make", [windows, branches, curves, reshapes, moves, dilated])
 
 
 def run(graph, inputs):
@@ -91,6 +102,15 @@ def test_dead_channels_keep_their_values():
     file.dense(5, 0.001, 20, scales=scales, bias=bias)
     file.dense(2, 0.001)
     assert_within_a_step(LiteModel(file.content))
+
+
+def test_a_softmax_over_many_classes_counts_its_small_shares():
+    file = File("int8", (1000,), 0.1, -60)
+    file.add("SOFTMAX", [0], (1, 1000), options("Softmax", beta=1.0), 1 / 256, -128)
+    model = LiteModel(file.content)
+    inputs = inputs_for(model) / 5
+    inputs[:, 0] = np.linspace(5, 14, len(inputs))
+    assert steps_apart(model, model.integer_graph(), inputs)["layer0"] <= 1
 
 
 def test_a_weight_of_minus_128_is_kept():
