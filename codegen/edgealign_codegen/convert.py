@@ -8,7 +8,7 @@ from .errors import InputError
 from .ir import Graph, Op
 from .ir.check import check
 from .passes.calibrate import calibrate
-from .passes.fuse import fuse
+from .passes.fuse import fuse, truncate_on_entry
 from .passes.grid import OffGridError, to_grid
 from .readers.keras.lowering import lower
 from .readers.tflite.model import LiteModel
@@ -52,7 +52,7 @@ def convert(
                 f"int8 needs calibration inputs, since the model is not on the integer grid: {reason}. "
                 "Give --calibration X.npy (`calibration` in Python), a few hundred typical inputs, or use float32."
             ) from None
-        return check(calibrate(graph, calibration))
+        return check(calibrate(truncate_on_entry(graph), calibration))
     return on_grid if precision == "int8" else replace(graph, exact=True)
 
 

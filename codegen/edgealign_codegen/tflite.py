@@ -24,7 +24,7 @@ def export_tflite(keras_model: Any, precision: str, *, calibration: object = Non
     # LiteRT's loops need a fixed batch.
     source = keras.Input(batch_shape=(1, *shape), dtype=keras_model.inputs[0].dtype, name=keras_model.inputs[0].name)
     with warnings.catch_warnings(action="ignore"), silenced_stderr(), contextlib.redirect_stdout(io.StringIO()):
-        converter = tf.lite.TFLiteConverter.from_keras_model(keras.Model(source, keras_model(source)))
+        converter = tf.lite.TFLiteConverter.from_keras_model(keras.Model(source, keras_model(source, training=False)))
         if precision == "int8":
             converter.optimizations = [tf.lite.Optimize.DEFAULT]
         if precision == "int8" and not is_recurrent(keras_model):

@@ -197,5 +197,5 @@ def inputs_for(model, count=40):
 
 def steps_apart(model, graph, inputs=None):
     """For each layer that the file also has, the most that it differs from LiteRT's, given LiteRT's inputs to it."""
-    apart = model.steps_apart(graph, inputs_for(model))
+    apart = model.steps_apart(graph, inputs_for(model) if inputs is None else inputs)
     return {op.name: apart[op.output] for op in graph.ops if op.output in apart}

@@ -69,6 +69,15 @@ def test_a_small_output_is_followed_beside_a_large_one():
     assert (np.abs(error).max(axis=0) < [16, 0.0004]).all()
 
 
+def test_an_integer_input_loses_its_fractions_before_it_is_rounded():
+    source = keras.Input((3,), dtype="int32")
+    model, batch = keras.Model(source, layers.Dense(2)(source)), np.random.default_rng(0).uniform(-4, 4, (50, 3))
+    compiled = edgealign.compile(model, calibration=batch)
+    assert len(compiled.graph.ops) == 1
+    assert share_of_spread(compiled.predict(batch), np.asarray(model(batch))) < 0.01
+    np.testing.assert_array_equal(compiled.predict_raw(batch), raw_outputs(compiled.graph, batch))
+
+
 def test_an_outlier_is_left_out_and_reported():
     model, batch = classifier((10,)), np.random.default_rng(0).normal(size=(500, 10)).astype(np.float32)
     dirty = batch.copy()

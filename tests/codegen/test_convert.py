@@ -173,7 +173,6 @@ def test_sequential_nested_and_shared_layers():
     [
         (lambda: keras.Sequential([layers.Dense(2)]), None, "keras.Input"),
         (lambda: chain((None, 3), layers.Dense(2)), None, "must be fixed"),
-        (lambda: chain((3,), lambda x: [layers.Dense(2)(x), layers.Dense(2)(x)]), None, "2 outputs"),
         (lambda: with_weights(chain((1,), layers.Dense(1)), [np.nan], [0]), None, "NaN"),
         (lambda: chain((3,), layers.Dense(2)), np.ones((5, 4)), r"shape \(5, 4\).*\(N, 3\)"),
         (lambda: chain((3,), layers.Dense(2)), np.ones((0, 3)), "empty"),

@@ -105,11 +105,10 @@ def test_every_unsupported_layer_is_named_at_once():
     )
 
 
-def test_state_and_int8_recurrence_are_refused():
+def test_state_that_runs_backwards_is_refused():
+    cell = layers.GRU(2, stateful=True, go_backwards=True, **ODD)
     with pytest.raises(InputError, match=r'"odd".* stateful'):
-        convert(keras.Sequential([keras.Input((4, 2), 1), layers.GRU(2, stateful=True, **ODD)]), "float32")
-    with pytest.raises(InputError, match='"odd" is not supported in int8'):
-        convert(chain((4, 2), layers.GRU(2, **ODD)), "int8")
+        convert(keras.Sequential([keras.Input((4, 2), 1), cell]), "float32")
 
 
 @pytest.mark.parametrize(

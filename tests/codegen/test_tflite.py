@@ -44,7 +44,12 @@ def saved(model, folder):
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("int8", 0.1)])
 def test_a_convolutional_model_follows_keras_even_with_a_layer_that_the_c_lacks(precision, tolerance, tmp_path):
-    steps = layers.SeparableConv2D(8, 3, activation="relu"), layers.Cropping2D(1), layers.Flatten(), layers.Dense(3)
+    steps = (
+        layers.SeparableConv2D(8, 3, activation="relu"),
+        layers.UnitNormalization(),
+        layers.Flatten(),
+        layers.Dense(3),
+    )
     model = chain((8, 6, 3), *steps)
     path, batch = saved(model, tmp_path), inputs_for(model, 50, binary=False)
     np.save(tmp_path / "x.npy", batch)

@@ -45,6 +45,7 @@ class Tensor:
     dtype: DType = DType.FLOAT32
     scale: float = 1.0
     zero_point: int = 0
+    truncates: bool = False  # It is an input whose values lose their fractions as they are stored.
 
     @property
     def size(self) -> int:
@@ -58,9 +59,11 @@ class Tensor:
         """The uint8 tensor of this shape that covers `bounds`. `whole` says that its values are whole numbers."""
         low, high = bounds
         if whole and high - low <= 255:  # They stay exact, and the spare values are headroom.
-            return Tensor(self.shape, DType.UINT8, 1.0, round(-low + (255 - high + low) // 2) if low else 0)
+            return Tensor(
+                self.shape, DType.UINT8, 1.0, round(-low + (255 - high + low) // 2) if low else 0, self.truncates
+            )
         scale = (high - low) / 255 or 1.0
-        return Tensor(self.shape, DType.UINT8, scale, round(-low / scale))
+        return Tensor(self.shape, DType.UINT8, scale, round(-low / scale), self.truncates)
 
     @property
     def parts(self) -> tuple["Tensor", ...]:
@@ -359,7 +362,7 @@ def _hashed_parts(value: Any) -> Iterator[str | bytes]:
     if dataclasses.is_dataclass(value):
         yield type(value).__name__
         for field in dataclasses.fields(value):
-            if field.name not in ("name", "names", "inputs", "output"):
+            if field.name not in ("name", "names", "truncates", "inputs", "output"):
                 yield from _hashed_parts(getattr(value, field.name))
     elif isinstance(value, np.ndarray):
         yield value.astype("<f8").tobytes()

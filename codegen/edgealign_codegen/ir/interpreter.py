@@ -52,6 +52,7 @@ def _joined(tensor: JoinedTensor, batch: object, role: str) -> Array:
 def encode(tensor: Tensor, batch: object, role: str = "the batch") -> Array:
     """Real inputs as the values that `tensor` holds, one row for each."""
     values = as_float32(tensor, batch, role)
+    values = np.trunc(values) if tensor.truncates else values
     if tensor.dtype is DType.FLOAT32:
         return values
     if tensor.dtype is DType.BIT:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..ir import Activation, Axis, Direct, Graph, Op, Window
 from ..ir.combining import Multiply, Pool
+from ..ir.curves import TRUNCATE, Curve
 from ..ir.weighted import Depthwise, Weighted
 
 
@@ -23,6 +24,18 @@ def fuse(graph: Graph) -> Graph:
                 del makers[source]
         makers[op.output] = op
     return graph.with_ops(list(makers.values()))
+
+
+def truncate_on_entry(graph: Graph) -> Graph:
+    """For int8: has the caller's quantising drop an integer input's fractions, before it rounds."""
+    curves = (op for op in graph.readers(graph.input) if isinstance(op, Curve) and op.function.name == TRUNCATE)
+    if not (dropped := {op.output for op in curves} - {graph.output}):
+        return graph
+    tensors = {**graph.tensors, graph.input: replace(graph.tensors[graph.input], truncates=True)}
+    ops = (
+        replace(op, inputs=tuple(graph.input if name in dropped else name for name in op.inputs)) for op in graph.ops
+    )
+    return replace(graph, tensors=tensors).with_ops([op for op in ops if op.output not in dropped])
 
 
 def _activated(maker: Op, op: Op) -> Op | None:

@@ -19,6 +19,13 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     return load_tflite(path) if is_tflite(path) else load_keras(Path(path))
 
 
+def rounds_coarsely(model: Any) -> bool:
+    """Whether the model's own runtime computes in less than float32, so that no build can equal it."""
+    if isinstance(model, LiteModel):
+        return model.quantised or model.dynamic_range
+    return any(layer.compute_dtype in ("float16", "bfloat16") for layer in model._flatten_layers())
+
+
 def own_outputs(model: Any, graph: Graph, inputs: Array) -> Array:
     """What the model's own runtime gives for inputs that are shaped as its graph's are.
 

@@ -17,7 +17,7 @@ from edgealign_codegen.convert import convert
 from edgealign_codegen.ir import Array, Graph
 from edgealign_codegen.ir.interpreter import as_float32, encode, trace
 from edgealign_codegen.passes.calibration import batches, outliers
-from edgealign_codegen.readers.models import load_model, own_outputs
+from edgealign_codegen.readers.models import load_model, own_outputs, rounds_coarsely
 from edgealign_codegen.readers.tflite.model import LiteModel
 from edgealign_codegen.runtime import encode_for_c
 
@@ -55,8 +55,7 @@ def verify_layers(
         floats = network.float_graph()
     else:
         floats = convert(network, "float32", binary_input=graph.binary_input, steps=board.model.steps)
-    # LiteRT rounds a quantised file's activations, whatever our precision is.
-    rounds = Rule.of(board.model) is Rule.QUANTISED or (is_lite and (network.quantised or network.dynamic_range))
+    rounds = Rule.of(board.model) is Rule.QUANTISED or rounds_coarsely(network)
     spreads = accuracy.spreads if accuracy and len(values) < _INPUTS_FOR_A_SPREAD else ()
     if is_lite and not accuracy:
         spreads = (network.output_step / MAX_ERROR,)  # The file's own rounding is within the usual limit.
