@@ -32,7 +32,7 @@ def convert(
         graph = lower(model, binary_input, steps)
     elif binary_input or steps not in (None, model.input_shape[0]):
         raise InputError("a .tflite file fixes its own input. Leave out --binary-input and --steps.")
-    elif model.quantised and precision == "int8":
+    elif model.quantised and precision == "int8" and (calibration is None or is_in_int8(model)):
         if calibration is not None:
             raise InputError("the file is already quantised, and keeps its own scales. Leave out the calibration.")
         return check(model.integer_graph())

@@ -47,7 +47,7 @@ class Schedule:
 
     def __init__(self, graph: Graph, array: ArraySize) -> None:
         if not graph.integer:
-            raise InputError("the accelerator computes in integers. Use --precision int8.")
+            raise InputError("the accelerator computes in integers. Use --precision int8, with --calibration.")
         self.graph, self.array = graph, array
         self._layers = layers = place_layers(graph, array)
         self.registers = Registers(graph, layers[0].source)

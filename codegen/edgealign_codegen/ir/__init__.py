@@ -358,6 +358,15 @@ class Graph:
         return dataclasses.replace(self, ops=tuple(ops), tensors={name: self.tensors[name] for name in names})
 
 
+def needed_for(ops: Sequence[Op], output: str) -> list[Op]:
+    """The ops on which `output` depends, which leaves out masks and shapes that nothing reads."""
+    wanted = {output}
+    for op in reversed(ops):
+        if op.output in wanted:
+            wanted.update(op.inputs)
+    return [op for op in ops if op.output in wanted]
+
+
 def _hashed_parts(value: Any) -> Iterator[str | bytes]:
     if dataclasses.is_dataclass(value):
         yield type(value).__name__

@@ -46,11 +46,11 @@ class Conversion:
         self._steps, self._max_error, sample = steps, max_error, None if self.family else calibration or inputs
         if sample and not steps and any(shape[:1] == [None] for shape in file.signature.inputs):
             self._steps = next(iter(getattr(load_array(sample), "shape", ())[1:]), None)
-        quantised, in_int8 = file.cached(["int8"], _own_int8) if is_tflite(file.path) else (False, False)
+        in_int8 = is_tflite(file.path) and file.cached(["int8"], _is_in_int8)
         wants_int8 = self.family or calibration or in_int8
         self.precision = precision or ("int8" if wants_int8 or self._is_on_grid() else "float32")
         check_precision(self.precision)
-        self._calibration = (calibration if quantised else sample) if self.precision == "int8" else None
+        self._calibration = (calibration if in_int8 else sample) if self.precision == "int8" else None
 
     def model(self) -> AnyModel:
         """The model as C: a `Model` if it is an aligner's."""
@@ -104,11 +104,10 @@ class Conversion:
         return facts | {"macs": macs, "sources": sources, "pickled_graph": pickle.dumps(graph)}
 
 
-def _own_int8(model: Any) -> tuple[bool, bool]:
-    """Whether a file is quantised, and whether the C can keep that form."""
+def _is_in_int8(model: Any) -> bool:
     from edgealign_codegen.convert import is_in_int8
 
-    return model.quantised, is_in_int8(model)
+    return is_in_int8(model)
 
 
 def load(name: ModelName, precision: str = "int8") -> Model:

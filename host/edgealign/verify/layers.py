@@ -51,7 +51,7 @@ def verify_layers(
     """
     graph, network = board.model.graph, load_model(board.model.path)
     values, accuracy, is_lite = checked_inputs(graph, inputs), graph.accuracy, isinstance(network, LiteModel)
-    if keeps_files_int8 := is_lite and network.quantised and graph.integer:
+    if keeps_files_int8 := is_lite and graph.integer and not accuracy:
         floats = network.float_graph()
     else:
         floats = convert(network, "float32", binary_input=graph.binary_input, steps=board.model.steps)

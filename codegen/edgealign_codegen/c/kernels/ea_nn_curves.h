@@ -14,16 +14,25 @@ NN_INLINE void nn_curve(const nn_layer *layer, const nn_value *input, void *outp
         nn_store(layer, output, i, table[input[i]]);
 }
 
+/* Finds the largest of one position's values, and adds up the table's share for each. */
+NN_INLINE uint32_t nn_total_share(const nn_layer *layer, const nn_value *input, nn_value *most)
+{
+    const int32_t *table = layer->weights;
+    uint32_t total = 0;
+    *most = 0;
+    for (int i = 0; i < layer->channels; i++)
+        *most = input[i] > *most ? input[i] : *most;
+    for (int i = 0; i < layer->channels; i++)
+        total += (uint32_t)table[*most - input[i]];
+    return total;
+}
+
 NN_INLINE void nn_softmax(const nn_layer *layer, const nn_value *input, void *output)
 {
     const int32_t *table = layer->weights;
     for (int position = 0; position < nn_positions(layer); position++, input += layer->channels) {
-        nn_value most = 0;
-        uint32_t total = 0;
-        for (int i = 0; i < layer->channels; i++)
-            most = input[i] > most ? input[i] : most;
-        for (int i = 0; i < layer->channels; i++)
-            total += (uint32_t)table[most - input[i]];
+        nn_value most;
+        const uint32_t total = nn_total_share(layer, input, &most);
         for (int i = 0; i < layer->channels; i++) {
             const uint32_t share = (uint32_t)(table[most - input[i]] * layer->high);
             nn_store(layer, output, position * layer->channels + i, (nn_sum)((share + total / 2) / total));
@@ -47,14 +56,9 @@ NN_INLINE int32_t nn_log2(uint32_t total)
 
 NN_INLINE void nn_logsoftmax(const nn_layer *layer, const nn_value *input, void *output)
 {
-    const int32_t *table = layer->weights;
     for (int position = 0; position < nn_positions(layer); position++, input += layer->channels) {
-        nn_value most = 0;
-        uint32_t total = 0;
-        for (int i = 0; i < layer->channels; i++)
-            most = input[i] > most ? input[i] : most;
-        for (int i = 0; i < layer->channels; i++)
-            total += (uint32_t)table[most - input[i]];
+        nn_value most;
+        const uint32_t total = nn_total_share(layer, input, &most);
         const nn_sum top = layer->bias[0] - layer->log_factor * nn_log2(total);
         for (int i = 0; i < layer->channels; i++)
             nn_put(layer, output, position * layer->channels + i, 0, top - layer->gap_factor * (most - input[i]));

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from edgealign_codegen.errors import InputError
-from edgealign_codegen.ir import Activation, DType, Graph, Op, Tensor
+from edgealign_codegen.ir import Activation, DType, Graph, Tensor, needed_for
 from edgealign_codegen.ir.combining import Multiply, Pool
 from edgealign_codegen.ir.curves import TRUNCATE, Curve, Function
 from edgealign_codegen.ir.joined import JoinedTensor
@@ -44,7 +44,7 @@ def lower(model: Any, binary_input: bool, steps: int | None = None) -> Graph:
         # In int8 the last op's scale is chosen from one input's, but a product's depends on both.
         output = site.pointwise(Pool, output, "output", average=False)
     draft.tensors[output.tensor] = tensor
-    graph = Graph(draft.tensors, (), "input", output.tensor).with_ops(_needed(draft.ops, output.tensor))
+    graph = Graph(draft.tensors, (), "input", output.tensor).with_ops(needed_for(draft.ops, output.tensor))
     if len(graph.entries) != len(shapes) or output.tensor in graph.entries:
         raise InputError(f'model "{model.name}" has an input that no layer uses. Remove it.')
     return graph
@@ -187,12 +187,3 @@ def _check_call(site: Site, node: Any, tensors: list[Any]) -> None:
     for tensor in tensors:
         if tensor.dtype not in FLOAT_TYPES and site.kind not in (*_CASTING, *_TAKING_INTEGERS):
             raise site.unsupported(f"a {tensor.dtype} input")
-
-
-def _needed(ops: list[Op], output: str) -> list[Op]:
-    """The ops on which `output` depends, which leaves out masks that nothing reads."""
-    wanted = {output}
-    for op in reversed(ops):
-        if op.output in wanted:
-            wanted.update(op.inputs)
-    return [op for op in ops if op.output in wanted]

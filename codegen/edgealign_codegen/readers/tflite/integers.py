@@ -23,7 +23,7 @@ def to_integers(graph: Graph, draft: Draft) -> Graph:
     """The checked integer graph, whose tensors have the names that they have in `graph`."""
     for op in graph.ops:
         if isinstance(op, Recurrent):
-            raise _refusal(op, "is an LSTM, which is not supported in int8")
+            raise _refusal(op, "is an LSTM, whose own int8 is not supported")
     for op in graph.ops:
         codings = [draft.codings.get(name) for name in (*op.inputs, op.output)]
         if op.clamp.floor or any(coding is None or coding.top != 255 for coding in codings):
@@ -111,4 +111,4 @@ def _finish(op: Op, target: Tensor, ratio: Array, rest: Array, bias: Array, larg
 
 
 def _refusal(op: Op, fault: str) -> InputError:
-    return InputError(f'layer "{op.name}" {fault}. Use float32.')
+    return InputError(f'layer "{op.name}" {fault}. Use float32, or give a calibration.')

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgealign_codegen.errors import InputError
-from edgealign_codegen.ir import Direct, Graph, Op, Tensor
+from edgealign_codegen.ir import Direct, Graph, Op, Tensor, needed_for
 from edgealign_codegen.ir.check import check
 
 from . import batches, elementwise, moving, recurrent, shapes, transposed, windows
@@ -38,7 +38,7 @@ def lower(contents: Contents) -> tuple[Graph, Draft]:
     if isinstance(result, Constant) or result.tensor == _INPUT:
         raise InputError("it computes nothing from its input, so there is nothing to compile.")
     tensors = draft.tensors | {result.tensor: Tensor(without_batch(result.shape))}
-    ops = [_within_range(op, draft) for op in _needed(draft.ops, result.tensor)]
+    ops = [_within_range(op, draft) for op in needed_for(draft.ops, result.tensor)]
     return check(Graph(tensors, (), _INPUT, result.tensor).with_ops(ops)), draft
 
 
@@ -97,14 +97,6 @@ def _lower_one(site: Site) -> None:
         fits = math.prod(output.shape) == math.prod(result.shape)
         site.require(fits, f"gives the shape {result.shape}, but the file says {output.shape}")
     site.made[output.number] = result
-
-
-def _needed(ops: list[Op], output: str) -> list[Op]:
-    wanted = {output}
-    for op in reversed(ops):
-        if op.output in wanted:
-            wanted.update(op.inputs)
-    return [op for op in ops if op.output in wanted]
 
 
 def _within_range(op: Op, draft: Draft) -> Op:
