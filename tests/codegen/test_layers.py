@@ -1,5 +1,6 @@
 """The generated C of every kind of layer, with Keras as the judge."""
 
+import contextlib
 import ctypes
 import warnings
 
@@ -18,6 +19,8 @@ from edgealign_codegen.errors import InputError
 from edgealign_codegen.ir import interpreter
 from edgealign_codegen.ir.curves import CURVES
 from edgealign_codegen.readers.keras.loading import load_keras
+from edgealign_codegen.readers.models import load_model
+from edgealign_codegen.tflite import export_tflite
 from edgealign_codegen.toolchain.compiler import build_library
 
 pytestmark = pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")
@@ -50,6 +53,19 @@ def test_the_c_of_random_networks_follows_keras(seed):
 def test_the_lowering_of_more_random_networks_follows_keras():
     for model, batch in map(any_network, range(500, 525)):
         assert_as_keras(interpreted(model, batch), model, batch)
+
+
+@pytest.mark.slow
+def test_random_networks_survive_h5_and_through_tflite_are_right_or_refused(tmp_path):
+    read = 0
+    for model, batch in map(any_network, range(40)):
+        model.save(tmp_path / "model.h5")
+        assert_as_keras(interpreted(load_model(tmp_path / "model.h5"), batch), model, batch)
+        (tmp_path / "model.tflite").write_bytes(export_tflite(model, "float32"))
+        with contextlib.suppress(InputError):
+            assert_as_keras(interpreted(load_model(tmp_path / "model.tflite"), batch), model, batch)
+            read += 1
+    assert read >= 7
 
 
 def test_int8_of_random_networks_stays_within_a_few_steps():
