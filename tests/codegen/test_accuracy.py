@@ -69,6 +69,13 @@ def test_a_small_output_is_followed_beside_a_large_one():
     assert (np.abs(error).max(axis=0) < [16, 0.0004]).all()
 
 
+def test_a_channel_that_is_all_but_dead_does_not_stop_the_others_being_equalised():
+    model, batch = chain((2,), layers.Dense(3, "relu"), layers.Dense(1)), np.random.default_rng(0).random((200, 2))
+    hidden = np.array([[1000, 0, -1e4], [0, 0.001, -1e4]]), np.array([0, 0, 1e-6])
+    model.set_weights([*hidden, np.array([[0.001], [1000], [1e3]]), np.zeros(1)])
+    assert convert(model, "int8", calibration=batch).accuracy.error < MAX_ERROR
+
+
 def test_an_integer_input_loses_its_fractions_before_it_is_rounded():
     source = keras.Input((3,), dtype="int32")
     model, batch = keras.Model(source, layers.Dense(2)(source)), np.random.default_rng(0).uniform(-4, 4, (50, 3))

@@ -83,7 +83,7 @@ def test_the_default_model_keeps_its_decisions(precision, agreement, tmp_path):
 
 @pytest.mark.parametrize(("shape", "message"), [((3, 2), "needs calibration"), ((None, 2), "--steps")])
 def test_what_is_missing_is_named_and_nothing_is_written(shape, message, tmp_path):
-    result = generate(saved(chain(shape, layers.Dense(2)), tmp_path), tmp_path / "out")
+    result = generate(saved(chain(shape, layers.Dense(2)), tmp_path), tmp_path / "out", "--precision", "int8")
     assert result.exit_code
     assert message in result.output
     assert not (tmp_path / "out").exists()

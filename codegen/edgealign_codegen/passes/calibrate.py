@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..accuracy import Accuracy
+from ..errors import InputError
 from ..ir import Array, Graph
+from ..ir.check import check
 from ..ir.deviation import Deviation
 from ..ir.interpreter import trace
 from .calibration import Seen, batches, calibration_inputs, observe, outliers
@@ -60,7 +62,13 @@ def _best_way(graph: Graph, inputs: Array, traced: Mapping[str, Array]) -> _Way 
     """The way that beats plain ranges, if any. Each is fitted on half of the inputs and judged on the others."""
 
     def equalising(names: list[str]) -> _Way:
-        return lambda seen: quantise_by_channel(graph, trimmed(graph, seen, traced), names)
+        def way(seen: Mapping[str, Seen]) -> Graph:
+            try:
+                return check(quantise_by_channel(graph, trimmed(graph, seen, traced), names))
+            except InputError:  # A narrower range can overflow where the plain one does not.
+                return quantise(graph, seen)
+
+        return way
 
     fitting, judging = np.array_split(inputs, 2) if len(inputs) >= 2 * _LEAST_HELD_OUT else (inputs, inputs)
     seen, outputs = observe(graph, fitting)[0], observe(graph, judging)[1]

@@ -32,7 +32,8 @@ def quantise_by_channel(graph: Graph, seen: Mapping[str, Seen], names: Iterable[
         readers = [op for op in ops.values() if isinstance(op, Weighted) and op.inputs[0] in group]
         common = math.gcd(*(op.window.channels for each in group for op in graph.readers(each)))
         channels, clamp = (maker.channels, maker.clamp) if maker else (common, Activation())
-        if common % channels or not (ranges := _ranges(seen[name], channels, clamp, readers)):
+        least = _narrowest(maker, seen[maker.inputs[0]]) if isinstance(maker, Weighted) else np.zeros(channels)
+        if common % channels or not (ranges := _ranges(seen[name], least, clamp, readers)):
             continue
         gain, offset, low, high = ranges
         for op in readers:
@@ -66,12 +67,18 @@ def _only_pools(op: Op) -> bool:
     return type(op) is Pool and len(op.inputs) == 1 and op.finish == Activation()
 
 
-def _ranges(seen: Seen, channels: int, clamp: Activation, readers: list[Weighted]) -> tuple[Array, ...] | None:
+def _narrowest(maker: Weighted, source: Seen) -> Array:
+    """For each channel, the least width whose steps can count its largest possible sum well within 32 bits."""
+    low, high = source.bounds
+    return np.asarray((np.abs(maker.weights).sum(axis=0) * ((high - low) or 255) + np.abs(maker.bias)) / 2**20)
+
+
+def _ranges(seen: Seen, least: Array, clamp: Activation, readers: list[Weighted]) -> tuple[Array, ...] | None:
     """Each channel's gain and offset, and the least and greatest value that it will hold.
 
     The tensor's own ends then stand in for `clamp`. It is None where they cannot.
     """
-    low, high = seen.low.reshape(-1, channels).min(axis=0), seen.high.reshape(-1, channels).max(axis=0)
+    low, high = seen.low.reshape(-1, len(least)).min(axis=0), seen.high.reshape(-1, len(least)).max(axis=0)
     # Padding stands for zero, and has one stored value for all channels.
     if keeps_zero := any(op.window.padded for op in readers):
         if clamp != Activation() and clamp.low != 0:
@@ -81,7 +88,7 @@ def _ranges(seen: Seen, channels: int, clamp: Activation, readers: list[Weighted
     width = np.maximum((high - low) * _HEADROOM, _weak_widths(high - low, readers))
     # A constant channel needs no bits, only a range that float32 can tell from its value.
     width = np.maximum(width, np.maximum(-low, high) * 2.0**-12)
-    width = np.minimum(np.where(width > 0, width, 1), clamp.high - clamp.low)
+    width = np.minimum(np.maximum(np.where(width > 0, width, 1), least), clamp.high - clamp.low)
     if keeps_zero:
         low = -width / 2 if low.min() < 0 else low
         return width, 0 * width, low, low + width
