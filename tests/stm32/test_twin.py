@@ -133,7 +133,8 @@ def test_long_work_is_counted_and_later_bytes_are_not_lost(model, breakable_twin
 def test_an_idle_board_feeds_its_watchdog(model, twin):
     with connect("stm32", model, twin.port) as board:
         board.align("GATTACA" * 1000, "GATTCA" * 1000)
-        counted = twin.instructions()
+    time.sleep(1)  # The board works a little after its last answer.
+    counted = twin.instructions()
     time.sleep(12)
     assert twin.instructions() == counted  # A restart would have been counted.
 

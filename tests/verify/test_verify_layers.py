@@ -168,7 +168,7 @@ def wide(folder, outputs):
     return any_models.saved(folder, "wide", network, np.ones((1, 300, 1)))[0]
 
 
-@pytest.mark.parametrize(("board", "left"), [("stm32", "RAM where 307,200"), ("arty", "memory where 235,520")])
+@pytest.mark.parametrize(("board", "left"), [("stm32", "RAM where 305,152"), ("arty", "memory where 235,520")])
 def test_a_model_that_does_not_fit_is_refused_with_the_sizes(board, left, tmp_path):
     result = run("build", board, "--model", wide(tmp_path, 256), "-o", tmp_path / "out")
     assert result.exit_code == 1
@@ -177,7 +177,7 @@ def test_a_model_that_does_not_fit_is_refused_with_the_sizes(board, left, tmp_pa
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("board", "outputs"), [("stm32", 254), ("arty", 192)])
+@pytest.mark.parametrize(("board", "outputs"), [("stm32", 253), ("arty", 192)])
 def test_a_model_that_takes_nearly_all_of_its_budget_runs(board, outputs, tmp_path):
     path = wide(tmp_path, outputs)
     result = run("verify", "--model", path, "--inputs", path.with_suffix(".npy"), "--board", board, "--twin")

@@ -64,8 +64,7 @@ def distill(
 
     if paper and (family == "dotplot" or flash or ram or operations):
         raise click.UsageError("--paper has one shape, of the image family. Leave out --family and the budget.")
-    teacher_file = models.ModelFile(teacher) if teacher is not None else None
-    with model_output(output, [teacher_file.path] if teacher_file else []) as save:
+    with model_output(output, [] if teacher is None else [models.resolve(teacher)]) as save:
         from ..distil.image_network import ImageShape
         from ..distil.lessons import NetworkTeacher
         from ..distil.rounds import Recipe, distil
@@ -73,7 +72,8 @@ def distill(
         from ..distil.students import Cost, cost_of, excess_cost
 
         asked, network = _FAMILIES.get("image" if paper else family or ""), None
-        if teacher_file:
+        if teacher is not None:
+            teacher_file = models.ModelFile(teacher)
             with naming(teacher_file.path):
                 network = NetworkTeacher(teacher_file.keras_model)
                 if asked and type(asked) is not type(network.family):
