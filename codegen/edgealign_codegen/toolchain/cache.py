@@ -30,9 +30,13 @@ def folder_digest(folder: Path, leaving_out: str = SEAL) -> str:
     return digest(part for path in sorted(files) for part in (str(path.relative_to(folder)), path.read_bytes()))
 
 
+def cache_of(kind: str) -> Path:
+    return Path(os.environ.get("EDGEALIGN_CACHE") or platformdirs.user_cache_dir("edgealign")).absolute() / kind
+
+
 def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], None]) -> Path:
     """The folder that `fill` makes for `key`. It is made once, and again if its files have been damaged."""
-    root = Path(os.environ.get("EDGEALIGN_CACHE") or platformdirs.user_cache_dir("edgealign")).absolute() / kind
+    root = cache_of(kind)
     folder = root / digest(key)[:32]
     if _is_whole(folder):
         return folder

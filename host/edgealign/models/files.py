@@ -11,12 +11,13 @@ from typing import Any
 import edgealign_codegen
 from edgealign_codegen.errors import InputError, naming
 from edgealign_codegen.readers.tflite import is_tflite
-from edgealign_codegen.toolchain.cache import cached_folder, folder_digest
+from edgealign_codegen.toolchain.cache import cache_of, cached_folder, folder_digest
 
 from ..engine.families import Signature
 from ..resources import ASSETS
 
 ModelName = str | os.PathLike[str]
+_VERSIONS = "versions.txt"
 _SAVED_MODEL = ("saved_model.pb", "keras_metadata.pb")
 
 
@@ -71,6 +72,7 @@ class ModelFile:
             loaded = self.loaded
             with naming(self.path):
                 (folder / "result.pickle").write_bytes(pickle.dumps(make(loaded)))
+            (cache_of("models") / _VERSIONS).write_text(_library_versions())
 
         folder = cached_folder("models", [*_contents(self.path), *key, *generator_key()], fill)
         return pickle.loads((folder / "result.pickle").read_bytes())
@@ -84,9 +86,17 @@ def generator_key() -> tuple[str | bytes, ...]:
     key: list[str | bytes] = [folder_digest(Path(edgealign_codegen.__file__).parent, "accelerator")]
     key += map(folder_digest, [host / "models", host / "engine", ASSETS / "core" / "align"])
     key += [(host / module).read_bytes() for module in ("scoring.py", "stepping.py")]
+    return (*key, _library_versions())
+
+
+def _library_versions() -> str:
+    """The versions that shape the C. A board without Keras uses a copied cache, and so those of its maker."""
+    if not importlib.util.find_spec("keras") and (record := cache_of("models") / _VERSIONS).exists():
+        return record.read_text()
     # The folder of a package's metadata bears its version. Importing importlib.metadata would slow every start.
+    versions = []
     for name in ("keras", "numpy", "jinja2"):
         if (spec := importlib.util.find_spec(name)) and spec.origin:
             beside = os.listdir(Path(spec.origin).parents[1])  # noqa: PTH208 (Paths take several times as long.)
-            key += sorted(entry for entry in beside if entry.lower().startswith(f"{name}-"))
-    return tuple(key)
+            versions += sorted(entry for entry in beside if entry.lower().startswith(f"{name}-"))
+    return " ".join(versions)
