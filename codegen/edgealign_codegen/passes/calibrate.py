@@ -32,10 +32,11 @@ def calibrate(graph: Graph, calibration: object) -> Graph:
     integer = _best(graph, inputs)
     if (strays := outliers(inputs, graph.input_shape[-1])).any():
         usual = inputs[~strays]
-        without, with_them = _best(graph, usual), _deviation(graph, integer, usual).relative
-        assert without.accuracy
-        if with_them > max(_GOOD_ENOUGH, 2 * without.accuracy.error):
-            return replace(without, accuracy=replace(without.accuracy, outliers=int(strays.sum())))
+        if (with_them := _deviation(graph, integer, usual).relative) > _GOOD_ENOUGH:
+            without = _best(graph, usual)
+            assert without.accuracy
+            if with_them > 2 * without.accuracy.error:
+                return replace(without, accuracy=replace(without.accuracy, outliers=int(strays.sum())))
     return integer
 
 
